@@ -62,18 +62,32 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/worker/tasks.py
   mgrf_registration/__init__.py
   mgrf_registration/__main__.py
-  mgrf_registration/analysis/__init__.py
-  mgrf_registration/analysis/confidence.py
-  mgrf_registration/analysis/hounsfield.py
-  mgrf_registration/analysis/identity.py
-  mgrf_registration/analysis/landmark_errors.py
-  mgrf_registration/analysis/landmark_suggestions.py
-  mgrf_registration/analysis/lungs.py
-  mgrf_registration/analysis/maps.py
-  mgrf_registration/analysis/quality.py
-  mgrf_registration/analysis/signals.py
-  mgrf_registration/api.py
-  mgrf_registration/arrays.py
+  mgrf_registration/alignment/__init__.py
+  mgrf_registration/alignment/affine/__init__.py
+  mgrf_registration/alignment/affine/fit.py
+  mgrf_registration/alignment/affine/stage.py
+  mgrf_registration/alignment/affine/translation.py
+  mgrf_registration/alignment/ascent.py
+  mgrf_registration/alignment/bspline/__init__.py
+  mgrf_registration/alignment/bspline/block_search.py
+  mgrf_registration/alignment/bspline/fit.py
+  mgrf_registration/alignment/bspline/folding.py
+  mgrf_registration/alignment/bspline/knots.py
+  mgrf_registration/alignment/bspline/objective.py
+  mgrf_registration/alignment/bspline/passes.py
+  mgrf_registration/alignment/bspline/stage.py
+  mgrf_registration/alignment/pull.py
+  mgrf_registration/api/__init__.py
+  mgrf_registration/api/job.py
+  mgrf_registration/api/register.py
+  mgrf_registration/base/__init__.py
+  mgrf_registration/base/arrays.py
+  mgrf_registration/base/blas.py
+  mgrf_registration/base/errors.py
+  mgrf_registration/base/messages.py
+  mgrf_registration/base/monitor.py
+  mgrf_registration/base/parallel.py
+  mgrf_registration/base/version.py
   mgrf_registration/batch/__init__.py
   mgrf_registration/batch/child.py
   mgrf_registration/batch/cohort.py
@@ -84,7 +98,13 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/batch/summary.py
   mgrf_registration/batch/summary_page.py
   mgrf_registration/batch/task.py
-  mgrf_registration/blas.py
+  mgrf_registration/chest/__init__.py
+  mgrf_registration/chest/hounsfield.py
+  mgrf_registration/chest/level.py
+  mgrf_registration/chest/lungs.py
+  mgrf_registration/chest/overlap.py
+  mgrf_registration/chest/prepared.py
+  mgrf_registration/chest/scan.py
   mgrf_registration/cli/__init__.py
   mgrf_registration/cli/batch.py
   mgrf_registration/cli/console.py
@@ -95,11 +115,24 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/options.py
   mgrf_registration/cli/register.py
   mgrf_registration/cli/report.py
-  mgrf_registration/errors.py
+  mgrf_registration/formats/__init__.py
+  mgrf_registration/formats/dicom/__init__.py
+  mgrf_registration/formats/dicom/series.py
+  mgrf_registration/formats/dicom/volume.py
+  mgrf_registration/formats/folders.py
+  mgrf_registration/formats/image_files.py
+  mgrf_registration/formats/itk.py
+  mgrf_registration/formats/limits.py
+  mgrf_registration/formats/points/__init__.py
+  mgrf_registration/formats/points/conventions.py
+  mgrf_registration/formats/points/pairing.py
+  mgrf_registration/formats/points/reading.py
+  mgrf_registration/formats/points/writing.py
+  mgrf_registration/formats/scans.py
+  mgrf_registration/formats/tables.py
   mgrf_registration/geometry/__init__.py
   mgrf_registration/geometry/grid.py
   mgrf_registration/geometry/interpolation.py
-  mgrf_registration/geometry/level.py
   mgrf_registration/geometry/morphology.py
   mgrf_registration/geometry/pyramid.py
   mgrf_registration/geometry/resample.py
@@ -107,42 +140,10 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/geometry/spline.py
   mgrf_registration/geometry/transform.py
   mgrf_registration/geometry/volume.py
-  mgrf_registration/io/__init__.py
-  mgrf_registration/io/dicom.py
-  mgrf_registration/io/dicom_series.py
-  mgrf_registration/io/evaluation.py
-  mgrf_registration/io/folders.py
-  mgrf_registration/io/image_files.py
-  mgrf_registration/io/itk.py
-  mgrf_registration/io/landmarks/__init__.py
-  mgrf_registration/io/landmarks/conventions.py
-  mgrf_registration/io/landmarks/pairing.py
-  mgrf_registration/io/landmarks/reading.py
-  mgrf_registration/io/landmarks/writing.py
-  mgrf_registration/io/limits.py
-  mgrf_registration/io/nodule_fields.py
-  mgrf_registration/io/nodule_files.py
-  mgrf_registration/io/outputs.py
-  mgrf_registration/io/pictures.py
-  mgrf_registration/io/report/__init__.py
-  mgrf_registration/io/report/alignment.py
-  mgrf_registration/io/report/document.py
-  mgrf_registration/io/report/nodules.py
-  mgrf_registration/io/report/page.py
-  mgrf_registration/io/result_fields.py
-  mgrf_registration/io/results.py
-  mgrf_registration/io/scan_records.py
-  mgrf_registration/io/scans.py
-  mgrf_registration/io/tables.py
-  mgrf_registration/job.py
-  mgrf_registration/landmark.py
-  mgrf_registration/messages.py
-  mgrf_registration/model/__init__.py
-  mgrf_registration/model/appearance.py
-  mgrf_registration/model/cooccurrence.py
-  mgrf_registration/model/energy.py
-  mgrf_registration/model/equalisation.py
-  mgrf_registration/model/lcdg.py
+  mgrf_registration/landmarks/__init__.py
+  mgrf_registration/landmarks/errors.py
+  mgrf_registration/landmarks/landmark.py
+  mgrf_registration/landmarks/suggestions.py
   mgrf_registration/nodules/__init__.py
   mgrf_registration/nodules/figures.py
   mgrf_registration/nodules/finding.py
@@ -155,43 +156,51 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/table.py
   mgrf_registration/nodules/tracking.py
   mgrf_registration/nodules/volumetry.py
-  mgrf_registration/parallel.py
+  mgrf_registration/pair/__init__.py
+  mgrf_registration/pair/maps.py
+  mgrf_registration/pair/pipeline.py
+  mgrf_registration/pair/result.py
+  mgrf_registration/pair/settings.py
   mgrf_registration/phantom/__init__.py
   mgrf_registration/phantom/chest.py
   mgrf_registration/phantom/lesions.py
   mgrf_registration/phantom/motion.py
   mgrf_registration/phantom/pair.py
   mgrf_registration/phantom/tubes.py
-  mgrf_registration/registration/__init__.py
-  mgrf_registration/registration/affine.py
-  mgrf_registration/registration/affine_stage.py
-  mgrf_registration/registration/agreement.py
-  mgrf_registration/registration/ascent.py
-  mgrf_registration/registration/block_search.py
-  mgrf_registration/registration/chest.py
-  mgrf_registration/registration/deformable.py
-  mgrf_registration/registration/folding.py
-  mgrf_registration/registration/knots.py
-  mgrf_registration/registration/monitor.py
-  mgrf_registration/registration/overlap.py
-  mgrf_registration/registration/pipeline.py
-  mgrf_registration/registration/pull.py
-  mgrf_registration/registration/spline_pass.py
-  mgrf_registration/registration/spline_similarity.py
-  mgrf_registration/registration/spline_stage.py
-  mgrf_registration/registration/translation.py
-  mgrf_registration/result.py
-  mgrf_registration/scan.py
-  mgrf_registration/settings.py
+  mgrf_registration/quality/__init__.py
+  mgrf_registration/quality/confidence.py
+  mgrf_registration/quality/identity.py
+  mgrf_registration/quality/signals.py
+  mgrf_registration/quality/verdict.py
+  mgrf_registration/report/__init__.py
+  mgrf_registration/report/alignment.py
+  mgrf_registration/report/document.py
+  mgrf_registration/report/nodules.py
+  mgrf_registration/report/page.py
+  mgrf_registration/report/pictures.py
   mgrf_registration/similarity/__init__.py
+  mgrf_registration/similarity/agreement.py
   mgrf_registration/similarity/comparison.py
-  mgrf_registration/similarity/gibbs.py
-  mgrf_registration/similarity/gibbs_published.py
+  mgrf_registration/similarity/gibbs/__init__.py
+  mgrf_registration/similarity/gibbs/anchored.py
+  mgrf_registration/similarity/gibbs/appearance.py
+  mgrf_registration/similarity/gibbs/cooccurrence.py
+  mgrf_registration/similarity/gibbs/energy.py
+  mgrf_registration/similarity/gibbs/equalisation.py
+  mgrf_registration/similarity/gibbs/lcdg.py
+  mgrf_registration/similarity/gibbs/published.py
   mgrf_registration/similarity/local_contrast.py
   mgrf_registration/similarity/metrics.py
   mgrf_registration/similarity/mutual_information.py
   mgrf_registration/similarity/parzen.py
-  mgrf_registration/version.py
+  mgrf_registration/store/__init__.py
+  mgrf_registration/store/evaluation.py
+  mgrf_registration/store/nodule_fields.py
+  mgrf_registration/store/nodule_files.py
+  mgrf_registration/store/outputs.py
+  mgrf_registration/store/result_fields.py
+  mgrf_registration/store/results.py
+  mgrf_registration/store/scan_records.py
   )
 
 set(MODULE_PYTHON_RESOURCES

@@ -20,10 +20,10 @@ from MGRFRegistrationLib.resources import resource_path
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from mgrf_registration.analysis.landmark_errors import LandmarkErrors
+    from mgrf_registration.landmarks.errors import LandmarkErrors
     from mgrf_registration.nodules.nodule import Nodule
+    from mgrf_registration.pair.result import Result
     from mgrf_registration.phantom import PhantomPair
-    from mgrf_registration.result import Result
     from MGRFRegistrationLib.scene.nodes import Node
 
 
@@ -109,7 +109,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         metric: str = "gibbs",
     ) -> Result:
         """Check the result's verdict; then put the follow-up under `transformNode` to align it."""
-        from mgrf_registration.settings import Settings
+        from mgrf_registration.pair.settings import Settings
         from MGRFRegistrationLib.scene.registration import Registration
 
         self.review.choose_scans(baseline, followup)

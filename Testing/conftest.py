@@ -1,6 +1,6 @@
 import os
 
-from mgrf_registration.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.blas import ONE_BLAS_THREAD
 
 os.environ.update(ONE_BLAS_THREAD)  # as the command line does, before numpy loads
 

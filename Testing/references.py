@@ -5,11 +5,11 @@ import pytest
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from mgrf_registration.alignment.bspline.knots import faded_out, knots_over
+from mgrf_registration.chest.level import Level
 from mgrf_registration.geometry.grid import Grid
-from mgrf_registration.geometry.level import Level
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
-from mgrf_registration.registration.knots import faded_out, knots_over
 
 
 def random_grid(rng, shape=(9, 11, 13)):

@@ -11,11 +11,11 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
 
 import mgrf_registration
+from mgrf_registration.formats.points import write_landmarks
+from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.landmarks import write_landmarks
-from mgrf_registration.io.scans import write_volume
-from mgrf_registration.landmark import Landmark
+from mgrf_registration.landmarks.landmark import Landmark
 from mgrf_registration.phantom import make_phantom_pair
 
 _SMALL_SCALE = 0.55

@@ -12,15 +12,15 @@ import numpy as np
 from benchmarks import tables
 from benchmarks.cases import SHARED, load_case
 from benchmarks.planted_nodules import KINDS, Trial, sites, trials
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.scans import read_scan
 from mgrf_registration.nodules.figures import measure_outline
 from mgrf_registration.nodules.finding import find_nodule
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.patch import CtScan
 from mgrf_registration.nodules.tracking import NoduleTracker
-from mgrf_registration.registration.pipeline import register_scans
+from mgrf_registration.pair.pipeline import register_scans
 
 LIDC = {"sim-thick": "lidc-0001", "sim-thin": "lidc-0002"}
 CLICKS_ON_NOTHING = {"lung": "Clear lung", "vessel": "A vessel", "pleura": "The pleura"}

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.tracking import NoduleTracker
+from mgrf_registration.pair.result import Result
 from mgrf_registration.phantom.lesions import add_nodule
-from mgrf_registration.result import Result
 
 _MISALIGNMENT_MM = 1.5  # between the planted follow-up nodule and where the registration expects it
 _LUNG_HU = -850

@@ -13,7 +13,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from benchmarks.cases import ROOT, Case
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 # The child reads its own peak: the figure that the system gives a parent includes the parent's.
 _MEASURED_COMMAND = """

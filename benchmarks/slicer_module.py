@@ -91,7 +91,7 @@ def time_frames(desktop) -> dict[str, str]:
 def time_answers(desktop) -> dict[str, str]:
     """From the user's action until all views are drawn: the slowest action of each kind, by its median."""
     from host.measures import FLIP, position
-    from mgrf_registration.landmark import LandmarkPair
+    from mgrf_registration.landmarks.landmark import LandmarkPair
     from MGRFRegistrationLib.scene.landmarks import Landmarks
 
     review = desktop.widget.logic.review
@@ -126,7 +126,7 @@ def time_answers(desktop) -> dict[str, str]:
 
 
 def time_maps_and_scene(desktop, folder) -> dict[str, str]:
-    from mgrf_registration.analysis.maps import MAPS
+    from mgrf_registration.pair.maps import MAPS
 
     rows = {}
     for title in MAPS.values():
@@ -164,7 +164,7 @@ def files_of(name: str, folder: Path) -> list[Path]:
     if name != "demo":
         case = load_case(name)
         return [case.baseline, case.followup]
-    from mgrf_registration.io.scans import write_volume
+    from mgrf_registration.formats.scans import write_volume
     from mgrf_registration.phantom import make_phantom_pair
 
     phantom, paths = make_phantom_pair(), [folder / "baseline.nrrd", folder / "followup.nrrd"]

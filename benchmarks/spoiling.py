@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
 

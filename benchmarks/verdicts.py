@@ -13,9 +13,9 @@ from benchmarks.cases import LANDMARK_CASES, load_case
 from benchmarks.spoiling import with_bump
 from benchmarks.tables import print_table
 from mgrf_registration import Result, register
-from mgrf_registration.analysis.quality import judge
-from mgrf_registration.io.scans import read_scan
-from mgrf_registration.registration.chest import prepare_chest
+from mgrf_registration.chest.prepared import prepare_chest
+from mgrf_registration.formats.scans import read_scan
+from mgrf_registration.quality.verdict import judge
 
 SOUND = (*LANDMARK_CASES, "rider")
 SPOILT = ("spread", "rider", "sim-thick", "sim-thin")

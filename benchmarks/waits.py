@@ -8,7 +8,7 @@ Peak memory is read from /proc, so this runs on Linux.
 
 import os
 
-from mgrf_registration.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.blas import ONE_BLAS_THREAD
 
 os.environ.update(ONE_BLAS_THREAD)  # as the command line does, before numpy loads
 
@@ -26,18 +26,18 @@ from benchmarks.cases import load_case
 from benchmarks.runs import peak_gb, time_command
 from benchmarks.tables import print_table
 from mgrf_registration import register
-from mgrf_registration.analysis.landmark_suggestions import suggest_landmarks
-from mgrf_registration.analysis.maps import MAPS, ReviewMaps
+from mgrf_registration.base.parallel import chunks, parallel_map
+from mgrf_registration.formats.points import read_landmarks
+from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.pyramid import regrid
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.landmarks import read_landmarks
-from mgrf_registration.io.nodule_files import measure_into
-from mgrf_registration.io.outputs import OUTPUTS, write_outputs
-from mgrf_registration.io.report import ReportContent, write_report
-from mgrf_registration.io.results import read_result, read_result_scans
-from mgrf_registration.io.scans import read_scan, write_volume
-from mgrf_registration.parallel import chunks, parallel_map
+from mgrf_registration.landmarks.suggestions import suggest_landmarks
+from mgrf_registration.pair.maps import MAPS, ReviewMaps
 from mgrf_registration.phantom import make_phantom_pair
+from mgrf_registration.report import ReportContent, write_report
+from mgrf_registration.store.nodule_files import measure_into
+from mgrf_registration.store.outputs import OUTPUTS, write_outputs
+from mgrf_registration.store.results import read_result, read_result_scans
 from Testing.sample_files import dicom_slices, write_dicom, write_points
 
 INPUTS = ("demo", "sim-thin", "huge")

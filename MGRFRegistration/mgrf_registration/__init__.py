@@ -3,16 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mgrf_registration.errors import Cancelled, InputError
-from mgrf_registration.version import VERSION as __version__
+from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mgrf_registration.api import register
-    from mgrf_registration.io.results import read_result, write_result
-    from mgrf_registration.result import Result
+    from mgrf_registration.api.register import register
+    from mgrf_registration.pair.result import Result
+    from mgrf_registration.store.results import read_result, write_result
 
 __all__ = ["Cancelled", "InputError", "Result", "__version__", "read_result", "register", "write_result"]
-_HOMES = {"register": "api", "Result": "result", "read_result": "io.results", "write_result": "io.results"}
+_HOMES = {
+    "register": "api.register",
+    "Result": "pair.result",
+    "read_result": "store.results",
+    "write_result": "store.results",
+}
 
 
 def __getattr__(name: str) -> Any:

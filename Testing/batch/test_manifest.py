@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from mgrf_registration.api.job import Job
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import workers_that_fit
 from mgrf_registration.batch.manifest import read_manifest
 from mgrf_registration.batch.outcome import Outcome, pooled_errors, worst_first
-from mgrf_registration.errors import InputError
-from mgrf_registration.job import Job
-from mgrf_registration.settings import Settings
+from mgrf_registration.pair.settings import Settings
 
 HEADER = "id,baseline,followup"
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import ndimage
 
 from benchmarks.papers.rivals.printed_energy import lung_only_gibbs
+from mgrf_registration.chest.level import Level
 from mgrf_registration.geometry.grid import Grid
-from mgrf_registration.geometry.level import Level
-from mgrf_registration.similarity.gibbs_published import published_gibbs
+from mgrf_registration.similarity.gibbs.published import published_gibbs
 
 
 def test_it_is_the_printed_energy_on_lung_and_nothing_on_background():

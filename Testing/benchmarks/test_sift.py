@@ -4,8 +4,8 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from benchmarks.papers.rivals.sift import consensus_affine, find_features, match
+from mgrf_registration.chest.level import Level
 from mgrf_registration.geometry.grid import Grid
-from mgrf_registration.geometry.level import Level
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume

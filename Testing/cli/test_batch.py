@@ -14,8 +14,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mgrf_registration.io.evaluation import read_evaluation
-from mgrf_registration.io.results import read_result
+from mgrf_registration.store.evaluation import read_evaluation
+from mgrf_registration.store.results import read_result
 from sample_files import contents, start_mgrf, start_python
 
 BATCH = ("batch", "manifest.csv", "--out", "cohort", "--stage", "affine")

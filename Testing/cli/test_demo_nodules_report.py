@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mgrf_registration.cli.main import main
-from mgrf_registration.io.nodule_files import read_nodules
+from mgrf_registration.store.nodule_files import read_nodules
 
 POINTS = "demo/simulated-scans/nodule-points.csv"
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from mgrf_registration.io.evaluation import read_evaluation
-from mgrf_registration.io.landmarks import read_landmarks, write_landmarks
-from mgrf_registration.io.results import read_scan_grids
+from mgrf_registration.formats.points import read_landmarks, write_landmarks
+from mgrf_registration.store.evaluation import read_evaluation
+from mgrf_registration.store.results import read_scan_grids
 
 EVALUATE = ("evaluate", "out", "baseline.csv", "followup.csv")
 

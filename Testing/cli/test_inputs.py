@@ -10,12 +10,12 @@ import pytest
 import SimpleITK as sitk
 from pydicom.uid import RLELossless
 
+from mgrf_registration.formats.itk import image_from_volume
+from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
-from mgrf_registration.io.evaluation import evaluate_files
-from mgrf_registration.io.itk import image_from_volume
-from mgrf_registration.io.results import read_result_scans
-from mgrf_registration.io.scans import read_scan, write_volume
+from mgrf_registration.store.evaluation import evaluate_files
+from mgrf_registration.store.results import read_result_scans
 from sample_files import contents, dicom_slices, noise_volume, start_mgrf, write_dicom
 
 SAME_MM = 0.2

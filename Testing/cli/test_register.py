@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from mgrf_registration.io.landmarks import read_landmarks
-from mgrf_registration.io.results import read_result
-from mgrf_registration.io.scans import read_scan
+from mgrf_registration.formats.points import read_landmarks
+from mgrf_registration.formats.scans import read_scan
+from mgrf_registration.store.results import read_result
 from sample_files import contents, start_mgrf, start_python, write_points
 
 REGISTER = ("register", "baseline.nrrd", "followup.nrrd", "--out", "out")
@@ -58,7 +58,7 @@ def test_masks_lie_on_their_scans_and_maps_on_the_lungs(small_pair):
 def test_a_failed_verdict_exits_3_and_nothing_passes_for_aligned(own_pair, mgrf, monkeypatch):
     earlier = read_result("out")
     failed = replace(earlier, quality=replace(earlier.quality, verdict="failed"))
-    monkeypatch.setattr("mgrf_registration.registration.pipeline.register_scans", lambda *scans, **options: failed)
+    monkeypatch.setattr("mgrf_registration.pair.pipeline.register_scans", lambda *scans, **options: failed)
     run = mgrf(*REGISTER, "--write", "warped")
     assert run.code == 3
     assert "NOT aligned" in run.out
@@ -121,7 +121,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_changes_nothing(own_pair):
 def test_register_imports_only_what_it_uses():
     script = (
         "import sys, mgrf_registration.cli.main; assert 'numpy' not in sys.modules;"
-        "import mgrf_registration.cli.register, mgrf_registration.registration.pipeline; print(*sys.modules)"
+        "import mgrf_registration.cli.register, mgrf_registration.pair.pipeline; print(*sys.modules)"
     )
     loaded = set(start_python("-c", script).communicate()[0].split())
     assert "SimpleITK" in loaded

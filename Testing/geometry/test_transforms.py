@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from mgrf_registration.alignment.bspline.folding import unfolded
+from mgrf_registration.alignment.bspline.knots import carried_to, faded_out, knots_over
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
-from mgrf_registration.registration.folding import unfolded
-from mgrf_registration.registration.knots import carried_to, faded_out, knots_over
 from references import random_grid, random_transform
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)

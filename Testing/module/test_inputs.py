@@ -9,10 +9,10 @@ import vtk
 
 from host.measures import FLIP, linear_node, load_volume, mean_error, register, through, tilt_node
 from mgrf_registration import InputError
+from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample, sample
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.scans import read_scan, write_volume
 from MGRFRegistrationLib.scene.masks import mask_of
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node

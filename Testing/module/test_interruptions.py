@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import slicer
 
-from mgrf_registration.landmark import LandmarkPair
+from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.worker import channel, launch
 

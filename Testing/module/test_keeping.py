@@ -9,12 +9,12 @@ import SimpleITK as sitk
 import slicer
 
 from host.measures import linear_node, rows_of, through, tilt_node
+from mgrf_registration.chest.scan import ScanInfo
+from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.resample import sample
-from mgrf_registration.io.outputs import warped_followup
-from mgrf_registration.io.results import write_result
-from mgrf_registration.io.scans import write_volume
-from mgrf_registration.landmark import LandmarkPair
-from mgrf_registration.scan import ScanInfo
+from mgrf_registration.landmarks.landmark import LandmarkPair
+from mgrf_registration.store.outputs import warped_followup
+from mgrf_registration.store.results import write_result
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node

@@ -4,7 +4,7 @@ import qt
 import slicer
 
 from host.measures import FLIP, linear_node, place_pair, position, register, rows_of
-from mgrf_registration.landmark import LandmarkPair
+from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.volumes import add_volume_node
 

@@ -9,10 +9,10 @@ from vtk.util.numpy_support import vtk_to_numpy
 
 from host.measures import register, rows_of
 from host.pythonqt import qt, unwrap
-from mgrf_registration.io.nodule_files import measure_into
-from mgrf_registration.io.results import adding_to, write_result
-from mgrf_registration.io.scans import read_scan, write_volume
-from mgrf_registration.landmark import Landmark
+from mgrf_registration.formats.scans import read_scan, write_volume
+from mgrf_registration.landmarks.landmark import Landmark
+from mgrf_registration.store.nodule_files import measure_into
+from mgrf_registration.store.results import adding_to, write_result
 from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.masks import segments_volume
 from MGRFRegistrationLib.scene.nodules import Nodules

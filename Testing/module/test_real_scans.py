@@ -7,7 +7,7 @@ import numpy as np
 
 from host.measures import load_dicom, load_volume, place_pair, register, rows_of, show_map, through
 from mgrf_registration.cli.main import main
-from mgrf_registration.io.evaluation import read_evaluation
+from mgrf_registration.store.evaluation import read_evaluation
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 
 

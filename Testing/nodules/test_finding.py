@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import measure_outline

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mgrf_registration.settings import METRICS
+from mgrf_registration.pair.settings import METRICS
 from mgrf_registration.similarity import mutual_information as information
 from mgrf_registration.similarity.metrics import BY_NAME
 from mgrf_registration.similarity.parzen import adaptive_window

@@ -6,7 +6,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from mgrf_registration.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.blas import ONE_BLAS_THREAD
 
 EXPERIMENTS = ("accuracy", "smoothness", "neighbours", "capture", "shift", "warps", "cost", "remapped")
 

@@ -8,14 +8,14 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.cases import load_case
 from benchmarks.papers.rivals.sift import least_squares_affine
-from mgrf_registration.arrays import Array
+from mgrf_registration.alignment.affine.stage import align_affine
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.monitor import Monitor
+from mgrf_registration.chest.prepared import Chest, prepare_chest
+from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.transform import Transform
-from mgrf_registration.io.scans import read_scan
-from mgrf_registration.registration.affine_stage import align_affine
-from mgrf_registration.registration.chest import Chest, prepare_chest
-from mgrf_registration.registration.monitor import Monitor
 from mgrf_registration.similarity.comparison import Measure
-from mgrf_registration.similarity.gibbs import anchored_gibbs
+from mgrf_registration.similarity.gibbs.anchored import anchored_gibbs
 from mgrf_registration.similarity.metrics import BY_NAME, Metric
 
 

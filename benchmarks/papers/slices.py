@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.cases import load_case
 from benchmarks.papers.rivals.measures import modified_mi, non_overlap_mi
-from mgrf_registration.arrays import Array
-from mgrf_registration.io.scans import read_mask, read_scan
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.formats.scans import read_mask, read_scan
 from mgrf_registration.similarity.mutual_information import (
     HistogramMeasure,
     adaptive_parzen_mi,

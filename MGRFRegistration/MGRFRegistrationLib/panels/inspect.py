@@ -3,8 +3,8 @@
 import numpy as np
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.landmark_errors import ERROR_STAGES
 from mgrf_registration.geometry.resample import sample
+from mgrf_registration.landmarks.errors import ERROR_STAGES
 from MGRFRegistrationLib.events import Observations
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.coordinates import to_lps

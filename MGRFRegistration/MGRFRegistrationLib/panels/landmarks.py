@@ -6,9 +6,9 @@ import numpy as np
 import qt
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.landmark_errors import ERROR_STAGES, LandmarkErrors
-from mgrf_registration.arrays import Array
-from mgrf_registration.landmark import LandmarkPair
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.landmarks.errors import ERROR_STAGES, LandmarkErrors
+from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
 from MGRFRegistrationLib.panels.tables import Cell, Table
 from MGRFRegistrationLib.scene.job import Job

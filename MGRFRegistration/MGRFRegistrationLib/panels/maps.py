@@ -2,7 +2,7 @@
 
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.maps import MAPS
+from mgrf_registration.pair.maps import MAPS
 from MGRFRegistrationLib.panels.section import Section, failure_of
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.views.overlay import map_styles

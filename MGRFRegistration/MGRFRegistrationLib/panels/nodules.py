@@ -5,8 +5,8 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
 from MGRFRegistrationLib.events import Observations, make_timer

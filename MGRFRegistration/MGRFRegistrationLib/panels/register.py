@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.settings import METRICS, STAGES
+from mgrf_registration.pair.settings import METRICS, STAGES
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.registration import Registration
 

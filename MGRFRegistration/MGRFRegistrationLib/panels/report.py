@@ -5,7 +5,7 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.report import start_report

@@ -9,8 +9,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import Cancelled, InputError
-from mgrf_registration.messages import describe
+from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.messages import describe
 from MGRFRegistrationLib.resources import resource_path
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.review import Review

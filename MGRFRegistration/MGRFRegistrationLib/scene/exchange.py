@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.maps import MAPS
+from mgrf_registration.chest.scan import Scan
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.scan import Scan
+from mgrf_registration.pair.maps import MAPS
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodes import Node

@@ -12,8 +12,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import Cancelled
-from mgrf_registration.messages import describe
+from mgrf_registration.base.errors import Cancelled
+from mgrf_registration.base.messages import describe
 from MGRFRegistrationLib.events import make_timer
 from MGRFRegistrationLib.worker import channel, launch
 

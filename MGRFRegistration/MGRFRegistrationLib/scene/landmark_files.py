@@ -6,8 +6,8 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.landmarks import pair_landmarks, read_landmarks, write_landmarks
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.formats.points import pair_landmarks, read_landmarks, write_landmarks
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES

@@ -13,10 +13,10 @@ import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.landmark_errors import LandmarkErrors, measure_errors
-from mgrf_registration.arrays import Array
-from mgrf_registration.io.landmarks.conventions import BY_REGISTRATION_MARK, GUIDE_MARK
-from mgrf_registration.landmark import Landmark, LandmarkPair
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK
+from mgrf_registration.landmarks.errors import LandmarkErrors, measure_errors
+from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list
 from MGRFRegistrationLib.scene.review import Review

@@ -1,7 +1,7 @@
 """Maps of the current result, computed in the child process and kept until the result changes."""
 
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.result import Result
+from mgrf_registration.pair.result import Result
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES

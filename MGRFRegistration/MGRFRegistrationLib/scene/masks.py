@@ -6,7 +6,7 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.volume import Volume
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.transforms import placement_of

@@ -5,9 +5,9 @@ from datetime import date
 
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.scan import Scan
 from mgrf_registration.nodules.nodule import days_between
-from mgrf_registration.scan import Scan
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
 

@@ -3,7 +3,7 @@
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.nodule_fields import nodule_from_dict, nodule_to_dict
 from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule
 from mgrf_registration.nodules.patch import NOT_CT, CtScan
 from mgrf_registration.nodules.tracking import NoduleTracker
+from mgrf_registration.store.nodule_fields import nodule_from_dict, nodule_to_dict
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.nodule_points import NodulePoints
 from MGRFRegistrationLib.scene.outlines import (

@@ -6,10 +6,10 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from mgrf_registration.analysis.landmark_errors import guide_points
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.transform import Transform
-from mgrf_registration.settings import Settings
+from mgrf_registration.landmarks.errors import guide_points
+from mgrf_registration.pair.settings import Settings
 from MGRFRegistrationLib.events import Signal
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.landmarks import Landmarks

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mgrf_registration.scan import Scan, ScanInfo
+from mgrf_registration.chest.scan import Scan, ScanInfo
 from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodule_dates import dated_scan, days_apart

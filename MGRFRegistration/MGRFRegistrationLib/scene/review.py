@@ -9,11 +9,11 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.scan import Scan
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.result import Result
-from mgrf_registration.scan import Scan
+from mgrf_registration.pair.result import Result
 from MGRFRegistrationLib.events import Observations, Signal, make_timer
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.job import Job

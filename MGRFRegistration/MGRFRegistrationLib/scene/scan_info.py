@@ -5,7 +5,7 @@ from datetime import date
 
 import slicer
 
-from mgrf_registration.scan import Scan, ScanInfo
+from mgrf_registration.chest.scan import Scan, ScanInfo
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.volumes import add_volume_node
 

@@ -6,7 +6,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.scene.nodes import Node
 
 FORMAT_VERSION = 1

@@ -7,7 +7,7 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.transform import Transform
 from MGRFRegistrationLib.scene.coordinates import homogeneous, ras_matrix_of, to_ras

@@ -12,12 +12,12 @@ import vtk
 from slicer.i18n import tr as _
 from vtk.util.numpy_support import vtk_to_numpy
 
-from mgrf_registration.analysis.hounsfield import hounsfield_offset, sparse_values
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.hounsfield import hounsfield_offset, sparse_values
+from mgrf_registration.formats.limits import check_voxel_count
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.limits import check_voxel_count
-from mgrf_registration.io.pictures import Windowed
+from mgrf_registration.report.pictures import Windowed
 from MGRFRegistrationLib.scene.coordinates import grid_of, homogeneous, ijk_to_ras_of, to_ras
 from MGRFRegistrationLib.scene.nodes import Node, add_node
 from MGRFRegistrationLib.scene.transforms import own_parents, placement_of

@@ -5,7 +5,7 @@ from typing import Any
 
 import slicer
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from MGRFRegistrationLib.scene.coordinates import to_ras
 
 # Slicer's "three over three" layout: the baseline above, and the follow-up in the view of the same plane below.

@@ -4,7 +4,7 @@ import numpy as np
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 

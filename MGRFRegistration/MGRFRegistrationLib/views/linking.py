@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import vtk
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.transform import Transform
 from MGRFRegistrationLib.events import Observations
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras

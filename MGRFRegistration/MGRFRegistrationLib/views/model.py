@@ -8,10 +8,10 @@ import vtk
 from slicer.i18n import tr as _
 from vtk.util.numpy_support import numpy_to_vtk
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.model.appearance import AppearanceModel
-from mgrf_registration.model.lcdg import BINS
-from mgrf_registration.result import Convergence, Result
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.pair.result import Convergence, Result
+from mgrf_registration.similarity.gibbs.appearance import AppearanceModel
+from mgrf_registration.similarity.gibbs.lcdg import BINS
 from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 

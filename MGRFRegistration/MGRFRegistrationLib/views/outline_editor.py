@@ -3,8 +3,8 @@
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.outlines import SEGMENT_ID

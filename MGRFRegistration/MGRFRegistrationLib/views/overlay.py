@@ -7,9 +7,9 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.pictures import HEAT_COLOURS
+from mgrf_registration.report.pictures import HEAT_COLOURS
 from MGRFRegistrationLib.events import Observations
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes, is_in_scene, remove_nodes
 from MGRFRegistrationLib.scene.volumes import set_volume, set_window

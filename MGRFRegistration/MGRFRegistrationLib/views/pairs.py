@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.landmark import LandmarkPair
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from MGRFRegistrationLib.events import Observations, make_timer
 from MGRFRegistrationLib.scene.coordinates import to_lps
 from MGRFRegistrationLib.scene.nodes import Node, add_scratch_node, remove_nodes

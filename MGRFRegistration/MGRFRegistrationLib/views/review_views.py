@@ -5,9 +5,9 @@ from typing import Any
 
 import slicer
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.pictures import TILE_MM, lung_planes
+from mgrf_registration.report.pictures import TILE_MM, lung_planes
 from MGRFRegistrationLib.events import make_timer
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.review import Review

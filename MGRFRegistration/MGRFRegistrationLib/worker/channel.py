@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.errors import InputError
 
 ALIVE, REQUEST, OUTCOME = "alive", "request", "outcome"
 _MESSAGE_MARK = b"mgrf:"

@@ -6,13 +6,13 @@ import json
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.io.result_fields import check_format_version, result_from_dict, result_to_dict
-from mgrf_registration.result import Result
+from mgrf_registration.pair.result import Result
+from mgrf_registration.store.result_fields import check_format_version, result_from_dict, result_to_dict
 
 _VOLUMES = ("baseline_lungs", "followup_lungs", "confidence")
 

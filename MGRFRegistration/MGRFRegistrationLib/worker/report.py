@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mgrf_registration.analysis.landmark_errors import LandmarkErrors
+from mgrf_registration.chest.scan import Scan
+from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.nodules.nodule import Nodule
-from mgrf_registration.scan import Scan
 from MGRFRegistrationLib.worker.packing import unpack_result
 
 
@@ -17,7 +17,7 @@ def save_report(
     days: float | None,
     identify: bool,
 ) -> list[Path]:
-    from mgrf_registration.io.report import ReportContent, export_report
+    from mgrf_registration.report import ReportContent, export_report
 
     content = ReportContent(unpack_result(packed), scans[0], scans[1], errors, nodules, days)
     return export_report(path, content, identify=identify)

@@ -7,17 +7,17 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mgrf_registration.analysis.maps import MAPS, ReviewMaps
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.landmark import LandmarkPair
-from mgrf_registration.registration.pipeline import register_scans
-from mgrf_registration.scan import Scan, ScanInfo
-from mgrf_registration.settings import Settings
+from mgrf_registration.landmarks.landmark import LandmarkPair
+from mgrf_registration.pair.maps import MAPS, ReviewMaps
+from mgrf_registration.pair.pipeline import register_scans
+from mgrf_registration.pair.settings import Settings
 from MGRFRegistrationLib.worker.channel import send
 from MGRFRegistrationLib.worker.packing import pack_result, unpack_result
 
@@ -48,7 +48,7 @@ def compute_map(name: str, packed: str, baseline: Volume, followup: Volume, earl
 
 
 def warp_followup(packed: str, baseline: Volume, followup: Volume) -> Volume:
-    from mgrf_registration.io.outputs import warped_followup
+    from mgrf_registration.store.outputs import warped_followup
 
     return warped_followup(unpack_result(packed), baseline, followup)
 
@@ -65,9 +65,9 @@ def compute_all_maps(packed: str, baseline: Volume, followup: Volume) -> dict[st
 
 
 def suggest_landmarks(baseline: Volume, count: int, lungs: Volume | None, taken: Array) -> Array:
-    from mgrf_registration.analysis import landmark_suggestions
+    from mgrf_registration.landmarks import suggestions
 
-    return landmark_suggestions.suggest_landmarks(baseline, count, lungs=lungs, avoid=taken)
+    return suggestions.suggest_landmarks(baseline, count, lungs=lungs, avoid=taken)
 
 
 def sample_scans(pair: PhantomPair | None = None) -> list[Scan]:
@@ -94,9 +94,9 @@ class FolderContents:
 
 
 def read_folder(folder: str, paths: list[str | None]) -> FolderContents:
-    from mgrf_registration.io.evaluation import read_evaluation
-    from mgrf_registration.io.nodule_files import read_nodules
-    from mgrf_registration.io.results import read_index, read_result, read_result_scans
+    from mgrf_registration.store.evaluation import read_evaluation
+    from mgrf_registration.store.nodule_files import read_nodules
+    from mgrf_registration.store.results import read_index, read_result, read_result_scans
 
     packed, evaluation = pack_result(read_result(folder)), read_evaluation(folder)
     guide_points = [baseline for baseline, _followup in read_index(folder)["guides"]]

@@ -12,13 +12,13 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from mgrf_registration.base.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.messages import describe
 from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.pair import earlier_outcome, process_pair
 from mgrf_registration.batch.task import Task
-from mgrf_registration.blas import ONE_BLAS_THREAD
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.folders import check_writable
-from mgrf_registration.messages import describe
+from mgrf_registration.formats.folders import check_writable
 
 _running: set["subprocess.Popen[bytes]"] = set()
 

@@ -6,13 +6,13 @@ from concurrent.futures import CancelledError, Executor, as_completed
 from dataclasses import replace
 from pathlib import Path
 
+from mgrf_registration.base.messages import describe
 from mgrf_registration.batch.child import run_task
 from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.summary import write_summary
 from mgrf_registration.batch.task import Task
-from mgrf_registration.io.folders import check_writable
-from mgrf_registration.io.results import INDEX
-from mgrf_registration.messages import describe
+from mgrf_registration.formats.folders import check_writable
+from mgrf_registration.store.results import INDEX
 
 _SECONDS_BETWEEN_SUMMARIES = 30
 

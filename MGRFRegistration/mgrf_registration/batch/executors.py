@@ -11,11 +11,11 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.parallel import core_count
 from mgrf_registration.batch.child import stop_children
 from mgrf_registration.batch.task import Task, files_of
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.itk import itk_file_name
-from mgrf_registration.parallel import core_count
+from mgrf_registration.formats.itk import itk_file_name
 
 _CONNECT_SECONDS = 10
 _PAIRS_SAMPLED = 25

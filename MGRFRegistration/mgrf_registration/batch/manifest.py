@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
+from mgrf_registration.api.job import Job
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.summary import SUMMARY_FILES
 from mgrf_registration.batch.task import Task
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.tables import Row, parse_table, read_text
-from mgrf_registration.job import Job
+from mgrf_registration.formats.tables import Row, parse_table, read_text
 
 _REQUIRED = {"id", "baseline", "followup"}
 _OF_EACH_SCAN = ("mask", "series", "points", "guides")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mgrf_registration.analysis.landmark_errors import ERROR_STAGES, Statistics
+from mgrf_registration.landmarks.errors import ERROR_STAGES, Statistics
 
 STATUSES = ("failed", "error", "refused", "check", "not run", "good")  # the worst first
 

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import asdict, replace
 from typing import Any
 
+from mgrf_registration.api.job import run_job
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.task import Task
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.evaluation import evaluate_files, write_evaluation
-from mgrf_registration.io.landmarks import read_landmarks
-from mgrf_registration.io.results import adding_to, files_of_result, read_index
-from mgrf_registration.job import run_job
+from mgrf_registration.formats.points import read_landmarks
+from mgrf_registration.store.evaluation import evaluate_files, write_evaluation
+from mgrf_registration.store.results import adding_to, files_of_result, read_index
 
 _RECORD = "batch-pair.json"
 
@@ -49,14 +49,16 @@ def process_pair(task: Task) -> Outcome:
             problems.append(f"Landmarks: {error}")
         try:
             if task.nodules:
-                from mgrf_registration.io.nodule_files import measure_into  # each pair's process pays for its imports
+                from mgrf_registration.store.nodule_files import (
+                    measure_into,  # each pair's process pays for its imports
+                )
 
                 points = read_landmarks(task.nodules, convention=job.convention, grid=baseline.volume.grid)
                 nodules, days = measure_into(staging, result, baseline, followup, points, days)
         except InputError as error:
             problems.append(f"Nodules: {error}")
         if task.report:
-            from mgrf_registration.io.report import REPORT_HTML, ReportContent, write_report
+            from mgrf_registration.report import REPORT_HTML, ReportContent, write_report
 
             write_report(staging / REPORT_HTML, ReportContent(result, baseline, followup, errors, nodules, days))
         statuses = Counter(growth.bts if (growth := n.growth(days)) else n.status(days) for n in nodules)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mgrf_registration.analysis.landmark_errors import ERROR_STAGES
 from mgrf_registration.batch.outcome import Outcome, pooled_errors, status_counts, worst_first
 from mgrf_registration.batch.summary_page import summary_page
-from mgrf_registration.io.folders import commit, digest, staging_in
-from mgrf_registration.io.result_fields import FORMAT_VERSION
-from mgrf_registration.io.tables import write_table
+from mgrf_registration.formats.folders import commit, digest, staging_in
+from mgrf_registration.formats.tables import write_table
+from mgrf_registration.landmarks.errors import ERROR_STAGES
+from mgrf_registration.store.result_fields import FORMAT_VERSION
 
 SUMMARY_FILES = TABLE, PAGE, _INDEX = "summary.csv", "summary.html", "summary.json"
 _COLUMNS = (

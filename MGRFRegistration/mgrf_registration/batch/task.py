@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mgrf_registration.job import Job
-from mgrf_registration.version import VERSION
+from mgrf_registration.api.job import Job
+from mgrf_registration.base.version import VERSION
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mgrf_registration.analysis.landmark_errors import statistics_table
+from mgrf_registration.api.job import Job
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import dask_executor, local_executor
 from mgrf_registration.batch.manifest import read_manifest
@@ -11,7 +11,7 @@ from mgrf_registration.batch.outcome import Outcome, pooled_errors, status_count
 from mgrf_registration.batch.summary import PAGE
 from mgrf_registration.cli.console import DONE, FAILED, REFUSED, progress_bar, say, show, show_table
 from mgrf_registration.cli.options import add_pairing_options, add_registration_options, positive_number, settings_from
-from mgrf_registration.job import Job
+from mgrf_registration.landmarks.errors import statistics_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:

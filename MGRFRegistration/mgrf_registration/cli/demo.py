@@ -3,21 +3,21 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mgrf_registration.analysis.landmark_errors import measure_errors
+from mgrf_registration.api.job import Job, run_job
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.cli.console import exit_code, progress_bar, show, show_verdict
 from mgrf_registration.cli.evaluate import show_errors
 from mgrf_registration.cli.nodules import show_nodules
 from mgrf_registration.cli.options import positive_number
-from mgrf_registration.errors import InputError
-from mgrf_registration.io.evaluation import write_evaluation
-from mgrf_registration.io.landmarks import write_landmarks
-from mgrf_registration.io.nodule_files import measure_into
-from mgrf_registration.io.report import REPORT_HTML, ReportContent, write_report
-from mgrf_registration.io.results import adding_to
-from mgrf_registration.io.scans import write_volume
-from mgrf_registration.job import Job, run_job
-from mgrf_registration.landmark import Landmark, LandmarkPair
+from mgrf_registration.formats.points import write_landmarks
+from mgrf_registration.formats.scans import write_volume
+from mgrf_registration.landmarks.errors import measure_errors
+from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
 from mgrf_registration.phantom import PhantomPair, make_phantom_pair
+from mgrf_registration.report import REPORT_HTML, ReportContent, write_report
+from mgrf_registration.store.evaluation import write_evaluation
+from mgrf_registration.store.nodule_files import measure_into
+from mgrf_registration.store.results import adding_to
 
 _INPUTS = "simulated-scans"
 _PHANTOM_ENDS = 0.3  # on the progress bar

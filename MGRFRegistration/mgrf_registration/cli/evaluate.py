@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from pathlib import Path
 
-from mgrf_registration.analysis.landmark_errors import LandmarkErrors, statistics_table
 from mgrf_registration.cli.console import exit_code, say, show, show_table, show_verdict
 from mgrf_registration.cli.options import add_pairing_options, positive_number
-from mgrf_registration.io.evaluation import evaluate_files, write_evaluation
-from mgrf_registration.io.results import adding_to, read_index
+from mgrf_registration.landmarks.errors import LandmarkErrors, statistics_table
+from mgrf_registration.store.evaluation import evaluate_files, write_evaluation
+from mgrf_registration.store.results import adding_to, read_index
 
 _MOST_LABELS_SHOWN = 8
 

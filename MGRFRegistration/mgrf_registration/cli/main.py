@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from mgrf_registration.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.blas import ONE_BLAS_THREAD
+from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.messages import describe
+from mgrf_registration.base.version import VERSION
 from mgrf_registration.cli.console import INTERRUPTED, REFUSED, libraries_muted, say
-from mgrf_registration.errors import Cancelled, InputError
-from mgrf_registration.messages import describe
-from mgrf_registration.version import VERSION
 
 COMMANDS = {
     "demo": "Register a simulated pair of scans, with nothing to download",

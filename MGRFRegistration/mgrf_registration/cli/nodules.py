@@ -6,11 +6,11 @@ from pathlib import Path
 
 from mgrf_registration.cli.console import exit_code, say, show, show_table, show_verdict
 from mgrf_registration.cli.options import add_convention_option, add_moved_scan_options
-from mgrf_registration.io.landmarks import read_landmarks
-from mgrf_registration.io.nodule_files import NODULES_CSV, NODULES_JSON, check_points, measure_into
-from mgrf_registration.io.results import SCANS, adding_to, read_result, read_result_scans, read_scan_grids
+from mgrf_registration.formats.points import read_landmarks
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.table import summary_table
+from mgrf_registration.store.nodule_files import NODULES_CSV, NODULES_JSON, check_points, measure_into
+from mgrf_registration.store.results import SCANS, adding_to, read_result, read_result_scans, read_scan_grids
 
 
 def add_arguments(parser: ArgumentParser) -> None:

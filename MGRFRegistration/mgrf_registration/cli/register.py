@@ -4,9 +4,9 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from mgrf_registration.api.job import Job, run_job
 from mgrf_registration.cli.console import exit_code, progress_bar, show, show_verdict
 from mgrf_registration.cli.options import add_pairing_options, add_registration_options, settings_from
-from mgrf_registration.job import Job, run_job
 
 
 def add_arguments(parser: ArgumentParser) -> None:

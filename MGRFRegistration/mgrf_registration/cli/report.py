@@ -5,10 +5,10 @@ from pathlib import Path
 
 from mgrf_registration.cli.console import exit_code, show, show_verdict
 from mgrf_registration.cli.options import add_moved_scan_options
-from mgrf_registration.io.evaluation import read_evaluation
-from mgrf_registration.io.nodule_files import read_nodules
-from mgrf_registration.io.report import REPORT_HTML, ReportContent, export_report, write_report
-from mgrf_registration.io.results import adding_to, read_result, read_result_scans
+from mgrf_registration.report import REPORT_HTML, ReportContent, export_report, write_report
+from mgrf_registration.store.evaluation import read_evaluation
+from mgrf_registration.store.nodule_files import read_nodules
+from mgrf_registration.store.results import adding_to, read_result, read_result_scans
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from mgrf_registration.arrays import Array, Box
+from mgrf_registration.base.arrays import Array, Box
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 
 def _corners(array: Array, indices: Array) -> tuple[list[Array], Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 
 def dilate(mask: Array, steps: int | Array) -> Array:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.separable import apply_per_axis, cubic_weights, gaussian_weights
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.parallel import chunks, parallel_map
 
 _VOXELS_PER_SLAB = 1 << 20
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.interpolation import interpolate, is_inside
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.parallel import chunks, parallel_map
 
 POINTS_PER_CHUNK = 1 << 15
 _VOXELS_PER_SLAB = 1 << 20

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 _BAND_ROWS = 16
 _LEAST_BANDED_COLUMNS = 64

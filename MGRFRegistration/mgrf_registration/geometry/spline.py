@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.separable import apply_per_axis
-from mgrf_registration.parallel import chunks, parallel_map
 
 _POINTS_PER_CHUNK = 8192
 _VOXELS_PER_SLAB = 1 << 18

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
 

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from mgrf_registration.arrays import Array, Box
+from mgrf_registration.base.arrays import Array, Box
 from mgrf_registration.geometry.grid import Grid
 
 AIR_HU = -1000.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import erode, steps_for
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.volume import Volume

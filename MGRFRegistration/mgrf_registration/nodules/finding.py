@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.nodules.isolation import Shape, cut_at_pleura, shapes_near
 from mgrf_registration.nodules.patch import CtScan
 from mgrf_registration.nodules.volumetry import SOLID_FROM_HU, Segment, segment

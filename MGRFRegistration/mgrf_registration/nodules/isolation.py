@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.volume import Volume

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import Figures
 from mgrf_registration.nodules.growth import Growth, growth_between
-from mgrf_registration.scan import ScanInfo
 
 SCAN_TITLES = {"baseline": "baseline", "followup": "follow-up"}
 # Why a scan has no outline.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mgrf_registration.analysis.hounsfield import LOWEST_HU, hounsfield_offset
-from mgrf_registration.arrays import Array
-from mgrf_registration.errors import InputError
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.hounsfield import LOWEST_HU, hounsfield_offset
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.pyramid import regrid
 from mgrf_registration.geometry.volume import Volume

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import dilate, erode
 from mgrf_registration.geometry.separable import apply_per_axis, gaussian_weights
 from mgrf_registration.nodules.patch import voxels_from

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import measure_outline
@@ -15,7 +15,7 @@ from mgrf_registration.nodules.nodule import LOW_CONFIDENCE, Nodule, Sighting, o
 from mgrf_registration.nodules.patch import CtScan
 from mgrf_registration.nodules.pleura import spread_directions
 from mgrf_registration.nodules.volumetry import SOLID_FROM_HU, Segment
-from mgrf_registration.result import Result
+from mgrf_registration.pair.result import Result
 
 _MOST_MISALIGNMENT_MM = 6.0  # searched where the confidence is 0
 _SURROUNDINGS_MM = 8.0

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, special
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import dilate, erode
 from mgrf_registration.geometry.pyramid import regrid

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
 
 SOLID_HU = 35.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 _BUMPS = 10
 _BUMP_WIDTH_MM = 38.0

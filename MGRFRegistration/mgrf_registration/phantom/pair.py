@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from mgrf_registration.arrays import Array, PointMapping
+from mgrf_registration.base.arrays import Array, PointMapping
+from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.separable import apply_per_axis, gaussian_weights
 from mgrf_registration.geometry.volume import AIR_HU, Volume
-from mgrf_registration.parallel import chunks, parallel_map
 from mgrf_registration.phantom.chest import BLOOD_HU, BONE_HU, MARROW_HU, Chest
 from mgrf_registration.phantom.lesions import add_nodule
 from mgrf_registration.phantom.motion import Motion

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from mgrf_registration.arrays import Array, PointMapping
+from mgrf_registration.base.arrays import Array, PointMapping
 from mgrf_registration.geometry.volume import Volume
 
 _TWIG_RADIUS_MM = 0.42

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.geometry.level import Level
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
 
 # From the follow-up's values at the compared voxels to their similarity (higher is better) and its gradient.
 Score = Callable[[Array], tuple[float, Array]]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.geometry.level import Level
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.parallel import parallel_map
+from mgrf_registration.chest.level import Level
 from mgrf_registration.geometry.morphology import erode
 from mgrf_registration.geometry.separable import smooth
-from mgrf_registration.parallel import parallel_map
 from mgrf_registration.similarity.comparison import Comparison
 
 _SIGMA_VOXELS = 1.5

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from mgrf_registration.similarity import mutual_information as information
 from mgrf_registration.similarity.comparison import Measure, SamplingMeasure, at_random_voxels
-from mgrf_registration.similarity.gibbs import anchored_gibbs, joined_gibbs
-from mgrf_registration.similarity.gibbs_published import published_gibbs
+from mgrf_registration.similarity.gibbs.anchored import anchored_gibbs, joined_gibbs
+from mgrf_registration.similarity.gibbs.published import published_gibbs
 from mgrf_registration.similarity.local_contrast import local_contrast
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.geometry.level import Level
-from mgrf_registration.model.equalisation import equalise
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
 from mgrf_registration.similarity.comparison import Comparison, Measure, Score, split_levels
+from mgrf_registration.similarity.gibbs.equalisation import equalise
 from mgrf_registration.similarity.parzen import Smoothed, adaptive_window, fixed_window
 
 BINS = 32

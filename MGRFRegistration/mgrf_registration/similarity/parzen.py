@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 
 WIDEST_WINDOW = 9
 COUNT_THRESHOLD = 37

@@ -10,10 +10,10 @@ from benchmarks.papers.pairs import DEFAULT, METRICS, PRINTED, Pair, load_pair
 from benchmarks.papers.report import Report, timed
 from benchmarks.papers.rivals.printed_energy import lung_only_gibbs
 from benchmarks.papers.rivals.sift import consensus_affine, find_features, match
+from mgrf_registration.alignment.affine.fit import fit_affine
+from mgrf_registration.alignment.affine.stage import VOXELS, level_pair, schedule, search_translation
+from mgrf_registration.chest.prepared import STANDARD_MM
 from mgrf_registration.geometry.transform import Transform
-from mgrf_registration.registration.affine import fit_affine
-from mgrf_registration.registration.affine_stage import VOXELS, level_pair, schedule, search_translation
-from mgrf_registration.registration.chest import STANDARD_MM
 from mgrf_registration.similarity.comparison import some_of
 
 _STARTS, _NUDGE_MM = 5, 0.5

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.papers.pairs import Pair, load_pair
 from benchmarks.papers.report import Report, timed
-from mgrf_registration.registration.affine import AffineProblem
-from mgrf_registration.registration.affine_stage import VOXELS, level_pair
-from mgrf_registration.registration.knots import carried_to, knots_over
-from mgrf_registration.registration.spline_similarity import SplineSimilarity
+from mgrf_registration.alignment.affine.fit import AffineProblem
+from mgrf_registration.alignment.affine.stage import VOXELS, level_pair
+from mgrf_registration.alignment.bspline.knots import carried_to, knots_over
+from mgrf_registration.alignment.bspline.objective import SplineSimilarity
 from mgrf_registration.similarity.comparison import Measure, some_of
 from mgrf_registration.similarity.metrics import BY_NAME
 

@@ -8,14 +8,14 @@ from matplotlib.axes import Axes
 from benchmarks.cases import LANDMARK_CASES
 from benchmarks.papers.pairs import ANCHORED, METRICS, alone, load_pair
 from benchmarks.papers.report import Report, new_figure
-from mgrf_registration.arrays import Array
-from mgrf_registration.geometry.level import Level
-from mgrf_registration.model.appearance import LEVELS, learn_model, potentials_and_energies
-from mgrf_registration.model.cooccurrence import Field
-from mgrf_registration.model.lcdg import BINS, Mixture, fit_two_gaussians
-from mgrf_registration.registration.chest import STANDARD_MM
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.prepared import STANDARD_MM
 from mgrf_registration.similarity.comparison import Comparison, some_of
-from mgrf_registration.similarity.gibbs import anchored_table, equalised, field_of, learn_level, table_score
+from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalised, field_of, learn_level, table_score
+from mgrf_registration.similarity.gibbs.appearance import LEVELS, learn_model, potentials_and_energies
+from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.lcdg import BINS, Mixture, fit_two_gaussians
 
 _WIDE_RADIUS = 10  # the paper does not give its window, but it held at least 3,927 offsets
 _VOXELS = 20_000

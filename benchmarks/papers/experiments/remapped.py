@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.cases import load_case
 from benchmarks.papers.report import Report, timed
 from mgrf_registration import register
-from mgrf_registration.io.scans import read_scan
+from mgrf_registration.formats.scans import read_scan
 
 _MAPS = {
     "Unchanged": lambda hu: hu,

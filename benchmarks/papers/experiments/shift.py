@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.papers.report import Report, new_figure, timed
 from benchmarks.papers.slices import LEVELS, chest_slice, digitised, histogram_measures
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.similarity.mutual_information import HistogramMeasure, joint_histogram, mutual_information
 from mgrf_registration.similarity.parzen import WIDEST_WINDOW, fixed_window
 

@@ -5,12 +5,12 @@ from scipy.signal import find_peaks
 
 from benchmarks.papers.pairs import ANCHORED, METRICS, PRINTED, Pair, after, load_pair, repositioning
 from benchmarks.papers.report import Report, new_figure
-from mgrf_registration.arrays import Array
+from mgrf_registration.alignment.affine.fit import fit_affine
+from mgrf_registration.alignment.affine.stage import VOXELS, level_pair
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.registration.affine import fit_affine
-from mgrf_registration.registration.affine_stage import VOXELS, level_pair
 from mgrf_registration.similarity.comparison import some_of
 
 CASES = ("spread", "popi", "sim-thick")

@@ -9,7 +9,7 @@ from benchmarks.papers.report import Report, new_figure, timed
 from benchmarks.papers.rivals.measures import conditional_score
 from benchmarks.papers.rivals.thin_plate import OverlapScore, ThinPlate
 from benchmarks.papers.slices import LEVELS, chest_slice, digitised, histogram_measures
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.similarity.mutual_information import BINS, HistogramMeasure, histogram_score
 
 _WARPS = 40

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.similarity.comparison import Score
 from mgrf_registration.similarity.mutual_information import HistogramMeasure, histogram_score, mutual_information
 

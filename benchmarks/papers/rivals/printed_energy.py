@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
-from mgrf_registration.geometry.level import Level
-from mgrf_registration.model.appearance import LEVELS
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
 from mgrf_registration.similarity.comparison import Comparison, some_of
-from mgrf_registration.similarity.gibbs import equalised, field_of, learn_level
-from mgrf_registration.similarity.gibbs_published import published_score
+from mgrf_registration.similarity.gibbs.anchored import equalised, field_of, learn_level
+from mgrf_registration.similarity.gibbs.appearance import LEVELS
+from mgrf_registration.similarity.gibbs.published import published_score
 
 _MOST_CLIQUES = 150_000
 

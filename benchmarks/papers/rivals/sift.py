@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
 from mgrf_registration.geometry.interpolation import interpolate
-from mgrf_registration.geometry.level import Level
 from mgrf_registration.geometry.separable import apply_per_axis, smooth
 from mgrf_registration.geometry.transform import Transform
 

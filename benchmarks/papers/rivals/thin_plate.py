@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import RBFInterpolator
 
-from mgrf_registration.arrays import Array
+from mgrf_registration.alignment.ascent import Objective, ascend
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.interpolation import interpolate_with_gradient, is_inside
-from mgrf_registration.registration.ascent import Objective, ascend
 from mgrf_registration.similarity.comparison import Score
 
 # From a flat mask of the reference pixels that land inside the floating image, to the score of their values there.

@@ -1,0 +1,1 @@
+"""The optimiser, and the two stages that search for the transform."""

@@ -1,0 +1,72 @@
+"""The affine stage: a translation search, then coarse to fine ascent."""
+
+import numpy as np
+
+from mgrf_registration.alignment.affine.fit import fit_affine
+from mgrf_registration.alignment.affine.translation import best_translation
+from mgrf_registration.alignment.pull import Pull
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.monitor import Monitor
+from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.overlap import LEAST_VOXELS, seen_in_both
+from mgrf_registration.chest.prepared import STANDARD_MM, Chest
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.similarity.comparison import Measure, some_of
+from mgrf_registration.similarity.metrics import Metric
+
+SEARCH_MM = 8.0
+VOXELS = 40_000
+# On equal grids every voxel would meet a voxel centre at once, where interpolation leaves a false peak.
+_FOLLOWUP_SPACING_RATIO = 0.9
+
+
+def level_pair(baseline: Chest, followup: Chest, spacing_mm: float) -> tuple[Level, Level]:
+    """Coarse levels are blanked outside the lungs, so that outlines meet first."""
+    if spacing_mm <= STANDARD_MM:
+        return baseline.level(spacing_mm), followup.level(spacing_mm)
+    return baseline.level(spacing_mm).blanked(), followup.level(spacing_mm * _FOLLOWUP_SPACING_RATIO).blanked()
+
+
+def search_translation(baseline: Chest, followup: Chest, metric: Metric) -> Transform:
+    levels = level_pair(baseline, followup, SEARCH_MM)
+    if not metric.values_correspond:
+        return best_translation(*(level.outline() for level in levels))
+    return best_translation(*levels)
+
+
+def schedule(metric: Metric) -> list[tuple[float, Measure]]:
+    """The coarsest level runs twice: after a large move, other voxels lie in both scans."""
+    first, last = metric.first_affine, metric.last_affine
+    return [(SEARCH_MM, first), (SEARCH_MM, first), (4.0, first), (4.0, last), (STANDARD_MM, last)]
+
+
+def align_affine(
+    baseline: Chest,
+    followup: Chest,
+    metric: Metric,
+    monitor: Monitor,
+    *,
+    start: Transform | None = None,
+    guides: tuple[Array, Array] | None = None,
+) -> Transform:
+    """From `start` if given, else from the translation that the guides or the search find."""
+    pull = Pull(*guides, strength=0.02, slack_mm=5.0) if guides else None
+    if start is None and guides:
+        start = Transform.translation(np.median(guides[1] - guides[0], axis=0))
+    transform, levels = start or search_translation(baseline, followup, metric), schedule(metric)
+    for number, (spacing_mm, measure) in enumerate(levels):
+        monitor.advance(number / len(levels))
+        fixed, moving = level_pair(baseline, followup, spacing_mm)
+        voxels = some_of(np.flatnonzero(fixed.lungs & seen_in_both(fixed, followup.scanned, transform)), VOXELS)
+        if len(voxels) < LEAST_VOXELS:
+            continue
+        record = monitor.curve("affine", spacing_mm)
+        transform = fit_affine(
+            measure(fixed, moving, voxels),
+            fixed.grid,
+            moving.grid,
+            transform,
+            guides=pull,
+            on_step=lambda _, value, record=record: record(value),  # type: ignore[misc]
+        )
+    return transform

@@ -1,0 +1,51 @@
+"""The search over all translations for the highest anchored energy."""
+
+import numpy as np
+
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
+from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.geometry.resample import resample
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalised, field_of, learn_level
+from mgrf_registration.similarity.gibbs.appearance import LEVELS
+
+_RANK = 3  # W[voxel, level] is smooth in the level, so a few products stand for all of its columns
+
+
+def _fast_length(length: int) -> int:
+    return min(n for n in (2**a * 3**b * 5**c for a in range(10) for b in range(4) for c in range(3)) if n >= length)
+
+
+def _aligned_with(grid: Grid, other: Grid) -> Grid:
+    """A grid with the steps of `grid` that covers `other`."""
+    corners = grid.to_index(other.corners())
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    return Grid(tuple((np.rint(high - low) + 1).astype(int).tolist()), grid.to_lps(low), grid.steps)
+
+
+def _correlate(weights: Array, images: Array) -> tuple[Array, Array]:
+    """The sum over channels of weights[x] * images[x + shift], for every shift with any overlap, and the shifts' 0."""
+    reach = np.array(weights.shape[1:]) - 1
+    shape, axes = [_fast_length(n) for n in reach + images.shape[1:]], (1, 2, 3)
+    spectrum = np.fft.rfftn(np.flip(weights, axes), shape, axes) * np.fft.rfftn(images, shape, axes)
+    return np.fft.irfftn(spectrum.sum(axis=0), shape, (0, 1, 2)), reach
+
+
+def best_translation(baseline: Level, followup: Level) -> Transform:
+    """Every whole-voxel shift at once, by Fourier transform. What the follow-up did not scan scores nothing."""
+    field, voxels = field_of(baseline), np.flatnonzero(baseline.lungs)
+    table = anchored_table(learn_level(baseline, field), field, voxels)
+    patterns = np.linalg.eigh(np.einsum("np,nq->pq", table, table))[1][:, -_RANK:].T
+    weights = np.zeros((_RANK, baseline.image.size), np.float32)
+    weights[:, voxels] = np.einsum("rq,nq->rn", patterns, table)
+
+    grid = _aligned_with(baseline.grid, followup.grid)
+    levels = resample(Volume(equalised(followup), followup.grid), grid).array
+    scanned = resample(Volume(followup.scanned, followup.grid), grid, fill=0).array
+    images = np.array([np.interp(levels, np.arange(LEVELS), pattern) * scanned for pattern in patterns], np.float32)
+
+    energies, reach = _correlate(weights.reshape(-1, *baseline.grid.shape), images)
+    shift = np.array(np.unravel_index(energies.argmax(), energies.shape)) - reach
+    return Transform.translation(grid.to_lps(shift) - baseline.grid.origin)

@@ -1,0 +1,83 @@
+"""The deformable stage: a B-spline from coarse to fine, with a discrete search wherever it gets stuck."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mgrf_registration.alignment.bspline.block_search import search_shifts
+from mgrf_registration.alignment.bspline.fit import median_curvature
+from mgrf_registration.alignment.bspline.folding import unfolded
+from mgrf_registration.alignment.bspline.knots import faded_out
+from mgrf_registration.alignment.bspline.passes import Pass, SplineFitter
+from mgrf_registration.geometry.spline import Spline
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, Overlay, agreement_of, overlay
+
+# Image spacing, knot spacing, stiffness, most steps, voxels.
+_OUTLINE_PASSES = (Pass(11, 48, 100, 20, 50_000), Pass(8, 32, 100, 20, 50_000), Pass(5.5, 22, 100, 20, 50_000))
+_VESSEL_PASSES = (Pass(4, 16, 50, 20, 80_000), Pass(LEVEL_MM, 12, 15, 20, 120_000))
+_MATCHES_PASS = Pass(8, 12, 15, 30, 0)
+_FINE_PASSES = (Pass(2, 9, 12, 25, 200_000), Pass(1.5, 7, 12, 15, 400_000))
+
+_TYPICAL_CURVATURE = 0.016  # per millimetre
+_STIFFNESS_RANGE = (0.25, 4.0)
+_SEARCHED_BELOW = 0.5
+_LEAST_DOUBTFUL_ML = 15
+_MOST_SEARCHES = 3
+_LEAST_GAIN = 0.015
+
+
+def rough_splines(fitter: SplineFitter) -> tuple[Spline, Spline]:
+    """The spline that aligns the outlines, and the one that goes on to align the larger vessels."""
+    splines: list[Spline] = []
+    for number, step in enumerate((*_OUTLINE_PASSES, *_VESSEL_PASSES)):
+        fitter.monitor.advance(0.05 * number)
+        splines.append(fitter.to_images(splines[-1] if splines else None, step))
+    return splines[len(_OUTLINE_PASSES) - 1], splines[-1]
+
+
+def align_spline(fitter: SplineFitter) -> Transform:
+    spline = _searched(fitter, *rough_splines(fitter))
+    for number, step in enumerate(_FINE_PASSES):
+        fitter.monitor.advance(0.6 + 0.15 * number)
+        spline = fitter.to_images(spline, replace(step, stiffness=step.stiffness * _smoothness(fitter, spline)))
+        if fitter.finest_mm > 0.9 * step.spacing_mm:
+            break
+    return fitter.whole(faded_out(unfolded(spline)))
+
+
+def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
+    """Search where the vessels do not line up, for as long as that helps."""
+
+    def overlay_of(spline: Spline) -> Overlay:
+        return overlay(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
+
+    agreement = agreement_of(overlay_of(spline))
+    # A wrong minimum bends the vessels out of shape, so the first search starts from before there was one.
+    start, pair = outlines, None
+    for attempt in range(_MOST_SEARCHES):
+        fitter.monitor.advance(0.3 + 0.3 * attempt / _MOST_SEARCHES)
+        doubtful_ml = agreement.below(DOUBTFUL_CORRELATION).sum() * agreement.grid.voxel_mm3 / 1000
+        if doubtful_ml < _LEAST_DOUBTFUL_ML:
+            break
+        doubtful = Volume(agreement.below(_SEARCHED_BELOW, 0), agreement.grid)
+        points, shifts, searched = search_shifts(pair or overlay_of(start), doubtful)
+        if not searched.any():
+            break
+        targets = np.where(searched[:, None], fitter.whole(start)(points + shifts), fitter.whole(spline)(points))
+        start = fitter.to_images(fitter.to_points(spline, points, targets, _MATCHES_PASS), _VESSEL_PASSES[-1])
+        pair = overlay_of(start)
+        found = agreement_of(pair)
+        gain = found.mean - agreement.mean
+        if gain > 0:
+            spline, agreement = start, found
+        if gain < _LEAST_GAIN:
+            break
+    return spline
+
+
+def _smoothness(fitter: SplineFitter, spline: Spline) -> float:
+    """A prior weighs one over its variance, and the motion found so far tells that: smooth motion stays smooth."""
+    found = median_curvature(spline, fitter.baseline.lungs)
+    return float(np.clip((_TYPICAL_CURVATURE / max(found, 1e-6)) ** 2, *_STIFFNESS_RANGE))

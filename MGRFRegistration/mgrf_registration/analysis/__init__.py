@@ -1,1 +1,0 @@
-"""What is measured on scans and results: lungs, quality, landmark errors, nodules."""

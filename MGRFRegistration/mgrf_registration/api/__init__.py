@@ -1,0 +1,1 @@
+"""Every workflow, once. The command, the batch and Slicer call these."""

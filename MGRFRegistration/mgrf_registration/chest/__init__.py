@@ -1,0 +1,1 @@
+"""A chest scan: its identity and protocol, CT numbers, lungs and pyramid."""

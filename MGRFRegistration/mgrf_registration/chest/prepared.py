@@ -1,0 +1,178 @@
+"""A scan made ready for registration: checked, in HU, reduced, and cropped to its lungs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.parallel import parallel_map
+from mgrf_registration.chest.hounsfield import LOWEST_HU, PADDING_BELOW_HU, hounsfield_offset, sparse_values
+from mgrf_registration.chest.level import TISSUE_HU, Level
+from mgrf_registration.chest.lungs import LEAST_LUNG_ML, SPACING_MM, reaching_edge, segment_lungs
+from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.geometry.morphology import dilate, erode
+from mgrf_registration.geometry.pyramid import nearest_on, regrid, shrink
+from mgrf_registration.geometry.resample import resample, sample
+from mgrf_registration.geometry.volume import Volume
+
+FINEST_MM = 1.4
+STANDARD_MM = 2.0
+_MARGIN_MM = 14
+_LEAST_EXTENT_MM, _MOST_EXTENT_MM = 20, 2500
+_MOST_LUNG_EXTENT_MM = 600
+_LEAST_SLICES = 8
+_AIRY_PADDING_BELOW_HU = -990
+
+
+@dataclass(frozen=True, eq=False)
+class Chest:
+    image: Volume  # values that are not CT numbers are stretched over the same range
+    lungs: Volume
+    scanned: Volume  # on the grid of `lungs`: inside the field of view
+    voxel_mm: float  # the side of a cube with the volume of the scan's own voxel
+    _levels: dict[float, Level] = field(default_factory=dict)
+
+    def level(self, spacing_mm: float) -> Level:
+        if spacing_mm not in self._levels:
+            # Coarse levels come from the standard one, which is far smaller than the image.
+            source = self.image
+            if spacing_mm > 1.3 * STANDARD_MM:
+                standard = self.level(STANDARD_MM)
+                source = Volume(standard.image, standard.grid)
+            grid = self.image.grid.with_spacing(spacing_mm)
+            image, lungs = regrid(source, grid, sharp=True).array, regrid(self.lungs, grid).array
+            self._levels[spacing_mm] = Level(image, lungs, nearest_on(self.scanned, grid), grid)
+        return self._levels[spacing_mm]
+
+    @property
+    def lung_ml(self) -> float:
+        return np.count_nonzero(self.lungs.array) * self.lungs.grid.voxel_mm3 / 1000
+
+    @property
+    def lung_centre(self) -> Array:
+        return self.lungs.grid.to_lps(np.argwhere(self.lungs.array).mean(axis=0))
+
+
+def levels_of(baseline: Chest, followup: Chest, spacing_mm: float) -> list[Level]:
+    return parallel_map(lambda chest: chest.level(spacing_mm), (baseline, followup))
+
+
+def prepare_chest(scan: Volume, mask: Volume | None, name: str) -> Chest:
+    """`name` is what messages call the scan."""
+    _check_size(scan.grid, name)
+    scan = _without_blank_slices(scan, name)
+    given = None if mask is None else _given_lungs(mask, name)
+    offset = hounsfield_offset(scan)
+    if given is not None and offset is not None and not _has_dark_lungs(scan, given, offset):
+        offset = None
+    if offset is None and given is None:
+        raise InputError(
+            f"No lungs can be found in the {name} scan, because its values are not those of a chest CT "
+            "(air near -1000 and soft tissue near 0). If it does show lungs, give lung masks for both scans."
+        )
+    image = _reduced(scan, offset)
+    small = shrink(image, SPACING_MM)
+    padding = _padding(scan, small.grid, offset)
+    if given is None:
+        lungs = segment_lungs(small, padding)
+        if not lungs.array.any():
+            raise InputError(f"No lungs were found in the {name} scan. If it does show lungs, give a lung mask.")
+    else:
+        lungs = resample(given, small.grid, fill=0, dtype=bool)
+        if np.count_nonzero(lungs.array) * small.grid.voxel_mm3 < 1000 * LEAST_LUNG_ML:
+            raise InputError(f"Less than {LEAST_LUNG_ML} ml of the {name} lung mask lies inside the {name} scan.")
+    scanned = resample(small.with_array(~padding), lungs.grid, dtype=bool)
+    cropped = image.crop(image.grid.box_around(lungs.nonzero_corners(), _MARGIN_MM))
+    extent_mm = (cropped.grid.spacing * cropped.grid.shape).max()
+    if extent_mm > _MOST_LUNG_EXTENT_MM:
+        raise InputError(
+            f"The {name} lungs would be {extent_mm:.0f} mm long; the limit is {_MOST_LUNG_EXTENT_MM}. "
+            "Check the scan's voxel size, and that any mask holds only lung."
+        )
+    cropped = cropped.with_array(np.ascontiguousarray(cropped.array))
+    return Chest(cropped, lungs, scanned, scan.grid.voxel_mm3 ** (1 / 3))
+
+
+def _check_size(grid: Grid, name: str) -> None:
+    extent_mm = grid.spacing * grid.shape
+    if min(grid.shape) < _LEAST_SLICES or extent_mm.min() < _LEAST_EXTENT_MM:
+        raise InputError(
+            f"The {name} scan has only {min(grid.shape)} slice(s), over {extent_mm.min():.3g} mm. "
+            f"A volume of at least {_LEAST_SLICES} slices and {_LEAST_EXTENT_MM} mm is needed."
+        )
+    if extent_mm.max() > _MOST_EXTENT_MM:
+        raise InputError(
+            f"The {name} scan would be {extent_mm.max():.0f} mm long; the limit is {_MOST_EXTENT_MM}. "
+            "Check its voxel size."
+        )
+
+
+def _without_blank_slices(scan: Volume, name: str) -> Volume:
+    """Blank slices at the ends are cut off; any others repeat their nearest neighbour."""
+    for axis in range(3):
+        strides = [max(1, n // 48) for n in scan.grid.shape]
+        strides[axis] = 1
+        probe = np.moveaxis(scan.array[tuple(slice(None, None, stride) for stride in strides)], axis, 0)
+        probe = probe.reshape(len(probe), -1)
+        kept = np.flatnonzero(np.fmax.reduce(probe, axis=1) > np.fmin.reduce(probe, axis=1))
+        if len(kept) < _LEAST_SLICES:
+            raise InputError(f"No lungs were found in the {name} scan: it is blank.")
+        scan = scan.crop(tuple(slice(kept[0], kept[-1] + 1) if a == axis else slice(None) for a in range(3)))
+        if len(kept) < scan.grid.shape[axis]:
+            nearest = np.abs(np.arange(kept[0], kept[-1] + 1)[:, None] - kept).argmin(axis=1)
+            scan = scan.with_array(scan.array.take(kept[nearest] - kept[0], axis))
+    return scan
+
+
+def _given_lungs(mask: Volume, name: str) -> Volume:
+    share = shrink(mask, SPACING_MM / 2, lambda labels: np.abs(labels) > 0)
+    millilitres = share.array.sum() * share.grid.voxel_mm3 / 1000
+    if millilitres == 0:
+        raise InputError(f"The {name} lung mask is empty.")
+    if millilitres < LEAST_LUNG_ML:
+        raise InputError(f"The {name} lung mask holds only {millilitres:.1f} ml; a lung has over {LEAST_LUNG_ML}.")
+    return share
+
+
+def _nearest_values(scan: Volume, points: Array) -> Array:
+    indices = np.clip(np.rint(scan.grid.to_index(points)).astype(int), 0, np.array(scan.grid.shape) - 1)
+    return scan.array[tuple(np.moveaxis(indices, -1, 0))]
+
+
+def _has_dark_lungs(scan: Volume, lungs: Volume, offset: float) -> bool:
+    points = scan.grid.with_spacing(8).points()
+    values = _nearest_values(scan, points[sample(lungs, points, fill=0) > 0.5])
+    return bool(np.count_nonzero(values < offset - 400) >= values.size / 2)
+
+
+def _reduced(scan: Volume, offset: float | None) -> Volume:
+    """Upright, at about the finest working spacing, with values from air to tissue."""
+    if offset is None:
+        low, high = np.percentile(sparse_values(scan.array), [0.2, 99.8]).tolist()
+    else:
+        low, high = offset + LOWEST_HU, offset + TISSUE_HU
+
+    def clip(values: Array) -> Array:
+        values = values.astype(np.float32)
+        return np.fmin(np.fmax(values, low, out=values), high, out=values)  # unlike clip, these drop NaN
+
+    image = shrink(scan, FINEST_MM, clip).upright()
+    values = np.ascontiguousarray(image.array)
+    values -= low
+    values *= (TISSUE_HU - LOWEST_HU) / max(high - low, 1e-30)
+    values += LOWEST_HU
+    return image.with_array(values)
+
+
+def _padding(scan: Volume, grid: Grid, offset: float | None) -> Array:
+    """Voxels of `grid`, whose axes are those of the upright scan, outside the field of view."""
+    values = nearest_on(scan.upright(), grid)
+    missing = ~(values > (-np.inf if offset is None else offset + PADDING_BELOW_HU))
+    if offset is not None:
+        # Some scanners pad with the value of air. Unlike air, it has no noise.
+        missing |= (values < offset + _AIRY_PADDING_BELOW_HU) & (values == np.roll(values, 1, axis=2))
+    # Stray bad values are no padding, and nor is anything that the scan surrounds.
+    return dilate(reaching_edge(erode(missing, np.array([0, 1, 1]))), np.array([0, 2, 2]))

@@ -1,1 +1,0 @@
-"""Scans, landmarks, results and reports as files."""

@@ -1,0 +1,1 @@
+"""Landmark pairs, their errors, and suggested places."""

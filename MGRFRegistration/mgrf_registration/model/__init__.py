@@ -1,1 +1,0 @@
-"""The Markov-Gibbs appearance model of the lungs."""

@@ -1,0 +1,1 @@
+"""One pair of scans: the pipeline, its settings, its result and its maps."""

@@ -1,0 +1,117 @@
+"""Maps for review, on a working grid of the baseline. Outside the lungs they are NaN."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.parallel import chunks, parallel_map
+from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.overlap import seen_in_both
+from mgrf_registration.chest.prepared import STANDARD_MM, Chest, prepare_chest
+from mgrf_registration.geometry.resample import resample
+from mgrf_registration.geometry.separable import smooth
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.result import Result
+from mgrf_registration.similarity.agreement import in_common_values
+from mgrf_registration.similarity.gibbs.anchored import field_of
+from mgrf_registration.similarity.gibbs.energy import voxel_energies
+from mgrf_registration.similarity.metrics import BY_NAME
+
+MAPS = {
+    "baseline-energy": "Gibbs energy of the baseline",
+    "followup-energy": "Gibbs energy of the registered follow-up",
+    "agreement": "Agreement (anchored Gibbs energy)",
+    "jacobian": "Local volume change",
+    "confidence": "Local confidence",
+}
+_SIGMA_VOXELS = 1.5
+_BREATHING_SIGMA_VOXELS = 8
+_UNLIKE_HU = 500
+_ENERGY_FLOOR = 0.2  # where there is only noise, nothing disagrees
+_VOXELS_PER_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewMaps:
+    """The maps of one result. Each scan is reduced once, when a map first needs it."""
+
+    result: Result
+    baseline: Volume
+    followup: Volume
+
+    def compute(self, name: str, transform: Transform | None = None) -> Volume:
+        """One of `MAPS`. `transform` replaces the result's own, except in the confidence, which judges that alone."""
+        if name not in MAPS:
+            raise InputError(f"There is no map {name!r}. Choose from: {', '.join(MAPS)}.")
+        transform = transform or self.result.transform
+        if name == "jacobian":
+            return _within(transform.jacobian_on(self._lungs.grid), self._lungs)
+        if name == "confidence":
+            return _within(resample(self.result.quality.confidence, self._lungs.grid).array, self._lungs)
+        if name == "baseline-energy":
+            return _within(
+                _energies(self.result, self._fixed, self._fixed), Volume(self._fixed.lungs, self._fixed.grid)
+            )
+        return self._compared(name, transform)
+
+    def _compared(self, name: str, transform: Transform) -> Volume:
+        fixed, moving = self._fixed, self._moving.level(STANDARD_MM)
+        region = Volume(fixed.lungs & seen_in_both(fixed, self._moving.scanned, transform), fixed.grid)
+        if not region.array.any():
+            return _within(fixed.image, region)
+        image = resample(Volume(moving.image, moving.grid), fixed.grid, transform).array
+        warped = Level(image, region.array, region.array, fixed.grid)
+        own = fixed
+        if not BY_NAME[self.result.settings.metric].values_correspond:
+            own, warped = in_common_values(fixed, warped)
+        energies = _energies(self.result, warped, warped)
+        if name == "followup-energy":
+            return _within(energies, region)
+        # Vessels have far more energy than the air between them, so agreement is a share of the scans' own energy.
+        energies += _energies(self.result, own, own) * region.array
+        anchored, both = smooth(np.stack([_energies(self.result, warped, own), energies / 2]), _SIGMA_VOXELS)
+        share = (anchored + _ENERGY_FLOOR) / (np.abs(both) + _ENERGY_FLOOR)
+        return _within(np.minimum(share, _likeness(own, warped)), region)
+
+    @cached_property
+    def _lungs(self) -> Volume:
+        lungs = self.result.baseline_lungs
+        grid = lungs.grid.crop(lungs.grid.box_around(lungs.nonzero_corners(), 5)).with_spacing(STANDARD_MM)
+        return resample(lungs, grid, dtype=bool)
+
+    @cached_property
+    def _fixed(self) -> Level:
+        return prepare_chest(self.baseline, self.result.baseline_lungs, "baseline").level(STANDARD_MM)
+
+    @cached_property
+    def _moving(self) -> Chest:
+        return prepare_chest(self.followup, self.result.followup_lungs, "follow-up")
+
+
+def _energies(result: Result, centres: Level, neighbours: Level) -> Array:
+    """Of each lung voxel of `centres` among its neighbours in `neighbours`, per neighbour."""
+    own = field_of(centres)
+    around = own if neighbours is centres else field_of(neighbours)
+    voxels, energies = np.flatnonzero(centres.lungs), np.zeros(centres.grid.shape, np.float32)
+
+    def fill(part: slice) -> None:
+        levels = own.at(own.sites(voxels[part]))
+        energies.reshape(-1)[voxels[part]] = voxel_energies(result.model, around, voxels[part], levels)
+
+    parallel_map(fill, chunks(len(voxels), _VOXELS_PER_CHUNK))
+    return energies / (2 * len(result.model.potentials))
+
+
+def _likeness(baseline: Level, warped: Level) -> Array:
+    """1 for equal density, breathing aside. The top grey level holds dense lung and nodules alike; this does not."""
+    difference = (warped.image - baseline.image) * warped.lungs
+    breathing = smooth(difference, _BREATHING_SIGMA_VOXELS) / (smooth(warped.lungs, _BREATHING_SIGMA_VOXELS) + 1e-6)
+    return 1 - np.abs(smooth(difference - breathing * warped.lungs, _SIGMA_VOXELS)) / _UNLIKE_HU
+
+
+def _within(values: Array, region: Volume) -> Volume:
+    return region.with_array(np.where(region.array, values, np.nan).astype(np.float32))

@@ -1,0 +1,85 @@
+"""Two scans in, a judged result out. The widget, the command line and the batch all come here."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mgrf_registration.alignment.affine.stage import align_affine
+from mgrf_registration.alignment.bspline.passes import SplineFitter
+from mgrf_registration.alignment.bspline.stage import align_spline, rough_splines
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.monitor import Monitor, Progress
+from mgrf_registration.base.parallel import parallel_map
+from mgrf_registration.chest.prepared import STANDARD_MM, levels_of, prepare_chest
+from mgrf_registration.chest.scan import Scan
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.result import Result
+from mgrf_registration.pair.settings import Settings
+from mgrf_registration.quality.identity import with_header_checks
+from mgrf_registration.quality.verdict import judge, judge_affine
+from mgrf_registration.similarity.gibbs.anchored import field_of, learn_level
+from mgrf_registration.similarity.metrics import BY_NAME
+
+
+def register_scans(
+    baseline: Scan,
+    followup: Scan,
+    *,
+    baseline_mask: Volume | None = None,
+    followup_mask: Volume | None = None,
+    settings: Settings | None = None,
+    guides: tuple[Array, Array] | None = None,
+    progress: Progress | None = None,
+    cancelled: Callable[[], bool] | None = None,
+    on_affine: Callable[[Transform], None] | None = None,
+) -> Result:
+    """See `mgrf_registration.register`."""
+    settings, monitor = settings or Settings(), Monitor(progress, cancelled)
+    metric, guides = BY_NAME[settings.metric], _checked_guides(guides, baseline, followup)
+
+    with monitor.phase("lungs", "Finding the lungs", 0.15):
+        inputs = [(baseline.volume, baseline_mask, "baseline"), (followup.volume, followup_mask, "follow-up")]
+        fixed, moving = parallel_map(lambda arguments: prepare_chest(*arguments), inputs)
+    with monitor.phase("affine", "Aligning the lungs as a whole", 0.3):
+        standard, _ = levels_of(fixed, moving, STANDARD_MM)
+        model = learn_level(standard, field_of(standard))
+        transform = align_affine(fixed, moving, metric, monitor, guides=guides)
+    if on_affine:
+        on_affine(transform)
+    if settings.stage == "deformable":
+        with monitor.phase("deformable", "Aligning the vessels", 0.9):
+            transform = align_spline(SplineFitter(fixed, moving, transform, metric, monitor, guides))
+    with monitor.phase("quality", "Checking the result", 1.0):
+        if transform.spline:
+            quality = judge(fixed, moving, transform, metric.values_correspond)
+        else:
+            fitter = SplineFitter(fixed, moving, transform, metric, Monitor(cancelled=cancelled))
+            probe = fitter.whole(rough_splines(fitter)[-1])
+            quality = judge_affine(fixed, moving, probe, metric.values_correspond)
+    return Result(
+        transform=transform,
+        quality=with_header_checks(quality, baseline.info, followup.info),
+        baseline_lungs=fixed.lungs,
+        followup_lungs=moving.lungs,
+        model=model,
+        convergence=monitor.convergence,
+        settings=settings,
+        timings=monitor.timings,
+        baseline_info=baseline.info,
+        followup_info=followup.info,
+    )
+
+
+def _checked_guides(guides: tuple[Array, Array] | None, baseline: Scan, followup: Scan) -> tuple[Array, Array] | None:
+    if guides is None or not any(len(points) for points in guides):
+        return None
+    first, second = (np.asarray(points, float) for points in guides)
+    if first.shape != second.shape or first.shape[1:] != (3,):
+        raise InputError("Guides must be two lists of equal length, each of points with three coordinates.")
+    for points, scan, name in ((first, baseline, "baseline"), (second, followup, "follow-up")):
+        outside = np.flatnonzero(~scan.volume.grid.contains(points))
+        if outside.size:
+            raise InputError(f"Guide {outside[0] + 1} lies outside the {name} scan.")
+    return first, second

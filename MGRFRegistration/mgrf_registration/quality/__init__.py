@@ -1,0 +1,1 @@
+"""How good an alignment is: signals, verdict and local confidence."""

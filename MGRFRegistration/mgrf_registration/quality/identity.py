@@ -1,0 +1,20 @@
+"""What the scans' headers say about whether they belong together."""
+
+from dataclasses import replace
+
+from mgrf_registration.chest.scan import ScanInfo
+from mgrf_registration.pair.result import Quality
+
+
+def with_header_checks(quality: Quality, baseline: ScanInfo, followup: ScanInfo) -> Quality:
+    """Doubts from the headers come first, and lower `good` to `check`. They never quote an ID."""
+    doubts = []
+    if baseline.patient_id and followup.patient_id and baseline.patient_id != followup.patient_id:
+        doubts.append("The scans carry different patient IDs. Check that they are of the same person.")
+    if baseline.scan_date and followup.scan_date and followup.scan_date < baseline.scan_date:
+        days = (baseline.scan_date - followup.scan_date).days
+        doubts.append(f"The follow-up is dated {days} day(s) before the baseline. Check that they are not swapped.")
+    if not doubts:
+        return quality
+    verdict = "check" if quality.verdict == "good" else quality.verdict
+    return replace(quality, verdict=verdict, reasons=doubts + quality.reasons)

@@ -1,1 +1,0 @@
-"""The search for the transform, and the pipeline around it."""

@@ -1,0 +1,51 @@
+"""The report's section on nodules: a summary, then each nodule on both original scans."""
+
+from collections.abc import Sequence
+
+from mgrf_registration.nodules.growth import RULES
+from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule
+from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
+from mgrf_registration.report.page import Markup, bullets, picture, table, tag
+from mgrf_registration.report.pictures import Windowed, outlined, plane_points
+
+_SMALLEST_VIEW_MM = 40.0
+_PIXELS = 320
+
+
+def nodule_section(nodules: Sequence[Nodule], days: float | None, scans: dict[str, Windowed]) -> Markup:
+    heading = tag("h2", "Nodules")
+    if not nodules:
+        return tag("section", heading, tag("p", "None were marked. This software does not search for nodules."))
+    header, *rows = summary_table(nodules, days)
+    method = f"Each nodule is measured on the original scans. {RULES} These are flags, not a diagnosis."
+    details = (_detail(nodule, days, scans) for nodule in nodules)
+    return tag("section", heading, table(header, rows), tag("p", method, class_="small"), *details)
+
+
+def _detail(nodule: Nodule, days: float | None, scans: dict[str, Windowed]) -> Markup:
+    figures = [nodule.on(scan).figures for scan in SCAN_TITLES]
+    width_mm = max(_SMALLEST_VIEW_MM, *(2 * found.long_mm if found else 0 for found in figures))
+    views = [
+        _view(nodule, scan, scans[scan], plane, width_mm) for plane in ("Axial", "Coronal") for scan in SCAN_TITLES
+    ]
+    first, second = map(figure_texts, figures)
+    sizes = table(["", "Baseline", "Follow-up"], ([title, first[title], second[title]] for title in first))
+    return tag(
+        "div",
+        tag("h3", nodule.label),
+        tag("div", *views, class_="row"),
+        tag("div", sizes, table([], change_texts(nodule, days).items()), class_="row apart"),
+        bullets(nodule.notes(days)),
+        class_="whole",
+    )
+
+
+def _view(nodule: Nodule, scan: str, windowed: Windowed, plane: str, width_mm: float) -> Markup:
+    sighting, caption = nodule.on(scan), f"{SCAN_TITLES[scan].capitalize()}, {plane.lower()}"
+    if sighting.point is None:
+        return tag("figure", tag("div", "No matching place", class_="blank small"), tag("figcaption", caption))
+    # Through a slice of the scan, not between two.
+    grid = windowed.volume.grid
+    centre = grid.to_lps(grid.to_index(sighting.point).round())
+    image = outlined(windowed, sighting.outline, plane_points(plane, centre, width_mm, _PIXELS))
+    return picture(image, f"{caption} ({width_mm:.0f} mm)")

@@ -1,0 +1,1 @@
+"""The Markov-Gibbs appearance model of the lungs, and its energies."""

@@ -1,0 +1,71 @@
+"""The anchored Gibbs energy: each follow-up voxel scored against the baseline's neighbours."""
+
+import numpy as np
+
+from mgrf_registration.base.arrays import Array
+from mgrf_registration.chest.level import Level
+from mgrf_registration.similarity.comparison import Comparison, Score, some_of, split_levels
+from mgrf_registration.similarity.gibbs.appearance import LEVELS, AppearanceModel, learn_model
+from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.energy import conditional_energies
+from mgrf_registration.similarity.gibbs.equalisation import equalise
+from mgrf_registration.similarity.mutual_information import adaptive_parzen_mi, histogram_score
+
+_WIDEST_RADIUS = 3
+_LEARNING_VOXELS = 20_000
+_JOINING_WEIGHT = 10.0
+
+
+def equalised(level: Level, levels: int = LEVELS) -> Array:
+    return equalise(level.image, level.image[level.lungs], levels)
+
+
+def field_of(level: Level) -> Field:
+    return Field(equalised(level), level.lungs, LEVELS, _WIDEST_RADIUS)
+
+
+def learn_level(level: Level, field: Field) -> AppearanceModel:
+    """Long offsets blur coarse levels, so those get a smaller window of candidates."""
+    radius = _WIDEST_RADIUS if level.spacing_mm < 3 else _WIDEST_RADIUS - 1
+    return learn_model(field, some_of(np.flatnonzero(level.lungs), _LEARNING_VOXELS), radius, level.grid.steps)
+
+
+def anchored_table(model: AppearanceModel, field: Field, voxels: Array) -> Array:
+    """W[voxel, level], per neighbour so that its scale is the same for any neighbourhood."""
+    return conditional_energies(model, field, voxels) / (2 * len(model.potentials))
+
+
+def table_score(table: Array) -> Score:
+    """The mean of W, interpolated between levels. Its cost does not depend on the number of neighbours."""
+    count, levels = table.shape
+    flat, rows = table.ravel(), np.arange(count) * levels
+
+    def score(values: Array) -> tuple[float, Array]:
+        below, share = split_levels(values, levels)
+        low = flat.take(rows + below)
+        slope = flat[1:].take(rows + below) - low
+        return float((low + share * slope).mean(dtype=float)), slope / count
+
+    return score
+
+
+def anchored_gibbs(baseline: Level, followup: Level, voxels: Array) -> Comparison:
+    field = field_of(baseline)
+    table = anchored_table(learn_level(baseline, field), field, voxels)
+    return Comparison(voxels, equalised(followup), table_score(table))
+
+
+def joined_gibbs(baseline: Level, followup: Level, voxels: Array) -> Comparison:
+    """With the clique that joins the scans at the same place.
+
+    Its potential is the log of observed over expected co-occurrence, so its energy is their mutual information.
+    """
+    field = field_of(baseline)
+    anchored = table_score(anchored_table(learn_level(baseline, field), field, voxels))
+    joining = histogram_score(adaptive_parzen_mi, field.at(field.sites(voxels)), LEVELS)
+
+    def score(values: Array) -> tuple[float, Array]:
+        (energy, slope), (information, joining_slope) = anchored(values), joining(values)
+        return energy + _JOINING_WEIGHT * information, slope + _JOINING_WEIGHT * joining_slope
+
+    return Comparison(voxels, equalised(followup), score)

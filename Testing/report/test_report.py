@@ -1,0 +1,66 @@
+import csv
+import re
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from mgrf_registration.chest.scan import Scan, ScanInfo
+from mgrf_registration.landmarks.errors import measure_errors
+from mgrf_registration.landmarks.landmark import LandmarkPair
+from mgrf_registration.nodules.tracking import NoduleTracker
+from mgrf_registration.report import ReportContent, export_report
+
+LABEL = '=1+1 <b>"é"</b>'
+
+
+@pytest.fixture(scope="module")
+def content(phantom, phantom_result):
+    info = ScanInfo("/scans/Testname/1", "1.2.3", date(2024, 1, 1), "ID-4711", "Testname^<i>")
+    scans = Scan(phantom.baseline, info), Scan(phantom.followup, replace(info, scan_date=date(2024, 6, 29)))
+    tracker = NoduleTracker.of(phantom_result, phantom.baseline, phantom.followup)
+    nodules = [tracker.follow(phantom.nodules[0].baseline_lps, label=LABEL), tracker.follow([900, 0, 0], label="lost")]
+    pairs = [LandmarkPair(LABEL, tuple(phantom.baseline_points[0]), tuple(phantom.followup_points[0]))]
+    pairs.append(LandmarkPair("half", (0, 0, 0), None))
+    errors = measure_errors(pairs, phantom_result.transform, phantom.baseline.grid, phantom.followup.grid)
+    return ReportContent(phantom_result, *scans, errors, nodules)
+
+
+@pytest.fixture(scope="module")
+def files(content, tmp_path_factory):
+    return export_report(tmp_path_factory.mktemp("report") / "review.html", content)
+
+
+def test_the_page_has_every_section_and_needs_no_other_file(files):
+    page = files[0].read_text("utf-8")
+    sections = ["Checkerboards", "Nodules", "Landmark errors", "Energy and confidence", "Settings"]
+    assert re.findall("<h2>(.*?)</h2>", page) == sections
+    assert "growth, doubling under 400 days" in page
+    assert {source[:23] for source in re.findall('(?:src|href)="(.*?)"', page)} == {"data:image/jpeg;base64,"}
+
+
+def test_the_tables_hold_the_pages_figures_with_labels_as_text(files):
+    page = files[0].read_text("utf-8")
+    assert "<b>" not in page
+    assert "=1+1 &lt;b&gt;&quot;é&quot;&lt;/b&gt;" in page
+    nodules, pairs = (list(csv.DictReader(path.read_text("utf-8-sig").splitlines())) for path in files[1:])
+    assert nodules[0]["label"] == pairs[0]["label"] == "'" + LABEL
+    assert f"<td>{float(nodules[0]['doubling_days']):.0f} days</td>" in page
+    assert (nodules[1]["status"], nodules[1]["baseline_mm3"]) == ("not found", "")
+
+
+def test_no_file_names_the_patient(files):
+    for path in files:
+        assert not re.search("Testname|ID-4711", path.read_text("utf-8"))
+
+
+def test_a_failed_result_is_not_shown_as_aligned_and_the_name_comes_on_request(content, tmp_path):
+    failed = replace(content.result, quality=replace(content.result.quality, verdict="failed", reasons=["No match."]))
+    (path,) = export_report(
+        tmp_path / "r.html", ReportContent(failed, content.baseline, content.followup), identify=True
+    )
+    page = path.read_text("utf-8")
+    assert "Failed: the scans are NOT aligned" in page
+    assert "After registration" not in page
+    assert "Testname &lt;i&gt;" in page
+    assert "ID-4711" in page
