@@ -118,6 +118,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/formats/__init__.py
   mgrf_registration/formats/dicom/__init__.py
   mgrf_registration/formats/dicom/series.py
+  mgrf_registration/formats/dicom/tags.py
   mgrf_registration/formats/dicom/volume.py
   mgrf_registration/formats/folders.py
   mgrf_registration/formats/image_files.py

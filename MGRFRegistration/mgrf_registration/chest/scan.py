@@ -2,19 +2,47 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from mgrf_registration.geometry.volume import Volume
+
+_SAME_THICKNESS_RATIO = 1.25  # 1 and 1.25 mm are two vendors' forms of one protocol
+
+
+@dataclass(frozen=True)
+class CoarsePart:
+    """Where a series' slices lay further apart than the grid they were resampled to, so that voxels are estimates."""
+
+    normal: tuple[float, ...]  # of the slices, in LPS
+    from_mm: float  # along the normal
+    to_mm: float
+    gap_mm: float
 
 
 @dataclass(frozen=True)
 class ScanInfo:
-    """The patient's name and ID are never written unless the user asks."""
+    """None means not known. The patient's name and ID are never written unless the user asks."""
 
     path: str | None = None
     series_uid: str | None = None
     scan_date: date | None = None
     patient_id: str | None = field(default=None, repr=False)
     patient_name: str | None = field(default=None, repr=False)
+    series_number: str | None = None
+    series_description: str | None = None
+    slice_thickness_mm: float | None = None
+    kernel: str | None = None
+    contrast: bool | None = None  # intravenous
+    date_was_removed: bool = False  # there is no date, because the header's is a placeholder or is marked as removed
+    coarse_parts: tuple[CoarsePart, ...] = ()
+
+    def slice_gap_mm_at(self, lps_point: ArrayLike) -> float | None:
+        """The distance between the scanned slices, if the point is in a coarse part of an uneven series."""
+        gaps = [p.gap_mm for p in self.coarse_parts if p.from_mm <= np.dot(p.normal, lps_point) <= p.to_mm]
+        return max(gaps, default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,3 +51,25 @@ class Scan:
 
     volume: Volume
     info: ScanInfo = field(default_factory=ScanInfo)
+
+
+@dataclass(frozen=True)
+class ProtocolDifference:
+    """A field of `ScanInfo` that is known for both scans and differs, with its two values."""
+
+    name: Literal["slice_thickness_mm", "kernel", "contrast"]
+    baseline: float | str | bool
+    followup: float | str | bool
+
+
+def protocol_differences(baseline: ScanInfo, followup: ScanInfo) -> list[ProtocolDifference]:
+    """The differences in how two scans were made that change a nodule's measured size."""
+    found = []
+    thick_a, thick_b = baseline.slice_thickness_mm, followup.slice_thickness_mm
+    if thick_a and thick_b and max(thick_a, thick_b) > _SAME_THICKNESS_RATIO * min(thick_a, thick_b):
+        found.append(ProtocolDifference("slice_thickness_mm", thick_a, thick_b))
+    if baseline.kernel and followup.kernel and baseline.kernel.casefold() != followup.kernel.casefold():
+        found.append(ProtocolDifference("kernel", baseline.kernel, followup.kernel))
+    if baseline.contrast is not None and followup.contrast is not None and baseline.contrast != followup.contrast:
+        found.append(ProtocolDifference("contrast", baseline.contrast, followup.contrast))
+    return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.version import VERSION
-from mgrf_registration.chest.scan import ScanInfo
+from mgrf_registration.chest.scan import CoarsePart, ScanInfo
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.result import Convergence, Quality, Result
@@ -18,6 +18,7 @@ from mgrf_registration.similarity.gibbs.lcdg import Mixture
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
+_STORED_INFO = {field.name for field in fields(ScanInfo)} - {"patient_id", "patient_name", "scan_date"}
 
 
 def result_to_dict(result: Result) -> Json:
@@ -79,8 +80,12 @@ def _with_arrays(stored: Json) -> Json:
 
 
 def _info_to_dict(info: ScanInfo) -> Json:
-    return {"path": info.path, "series_uid": info.series_uid, "date": info.scan_date and info.scan_date.isoformat()}
+    stored = {name: value for name, value in asdict(info).items() if name in _STORED_INFO}
+    return stored | {"date": info.scan_date and info.scan_date.isoformat()}
 
 
 def _info_from_dict(stored: Json) -> ScanInfo:
-    return ScanInfo(stored["path"], stored["series_uid"], stored["date"] and date.fromisoformat(stored["date"]))
+    """Format 1 has only the path, the UID and the date."""
+    known = {name: value for name, value in stored.items() if name in _STORED_INFO}
+    parts = tuple(CoarsePart(**part | {"normal": tuple(part["normal"])}) for part in known.pop("coarse_parts", ()))
+    return ScanInfo(**known, scan_date=stored["date"] and date.fromisoformat(stored["date"]), coarse_parts=parts)

@@ -1,8 +1,7 @@
 """A DICOM series as a scan. The geometry comes from each slice's position, so a tilted gantry gives a sheared grid."""
 
 from collections import defaultdict
-from contextlib import suppress
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,9 @@ from pydicom import Dataset
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import parallel_map
-from mgrf_registration.chest.scan import Scan, ScanInfo
+from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.dicom.series import Slice, choose_stack
+from mgrf_registration.formats.dicom.tags import scan_info_from_tags
 from mgrf_registration.formats.itk import itk_file_name
 from mgrf_registration.formats.limits import check_voxel_count
 from mgrf_registration.geometry.grid import Grid
@@ -28,14 +28,7 @@ def read_dicom(path: Path, series: str | None) -> Scan:
     slices = sorted(stack.slices, key=lambda one: float(normal @ one.position))
     grid = _grid(slices, normal, path)
     check_voxel_count(grid.shape, str(path))
-    header = stack.header
-    info = ScanInfo(
-        path=str(path),
-        series_uid=stack.uid or None,
-        scan_date=_scan_date(header),
-        patient_id=str(header.get("PatientID") or "") or None,
-        patient_name=str(header.get("PatientName") or "") or None,
-    )
+    info = replace(scan_info_from_tags(stack.header), path=str(path), series_uid=stack.uid or None)
     return Scan(Volume(_read_voxels(slices, grid.shape), grid), info)
 
 
@@ -93,11 +86,3 @@ def _read_voxels(slices: list[Slice], shape: tuple[int, ...]) -> Array:
 def _holds_whole_hounsfield(header: Dataset) -> bool:
     rescale = (header.get("RescaleSlope") or 1, header.get("RescaleIntercept") or 0)
     return header.get("Modality") == "CT" and all(float(value).is_integer() for value in rescale)
-
-
-def _scan_date(header: Dataset) -> date | None:
-    """A series may be reconstructed days after it was scanned, so its own date comes last."""
-    for keyword in ("AcquisitionDate", "StudyDate", "SeriesDate"):
-        with suppress(ValueError):
-            return date.fromisoformat(str(header.get(keyword)).replace(".", ""))
-    return None
