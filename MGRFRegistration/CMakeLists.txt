@@ -169,6 +169,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/phantom/pair.py
   mgrf_registration/phantom/tubes.py
   mgrf_registration/quality/__init__.py
+  mgrf_registration/quality/assessment.py
   mgrf_registration/quality/confidence.py
   mgrf_registration/quality/identity.py
   mgrf_registration/quality/signals.py

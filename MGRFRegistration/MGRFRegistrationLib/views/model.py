@@ -9,7 +9,8 @@ from slicer.i18n import tr as _
 from vtk.util.numpy_support import numpy_to_vtk
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.pair.result import Convergence, Result
+from mgrf_registration.base.monitor import Convergence
+from mgrf_registration.pair.result import Result
 from mgrf_registration.similarity.gibbs.appearance import AppearanceModel
 from mgrf_registration.similarity.gibbs.lcdg import BINS
 from MGRFRegistrationLib.scene.coordinates import to_ras

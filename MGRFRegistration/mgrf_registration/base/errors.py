@@ -1,8 +1,53 @@
-"""The two ways a job ends early."""
+"""The ways a job ends early.
+
+A message names the cause in words that suit any front end. Where the remedy is an option, a column or a control, the
+error has a type of its own, and each front end adds its own advice. Every error survives pickling.
+"""
+
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and is fit to show to the user."""
+
+
+class SeriesNeeded(InputError):
+    """A DICOM folder holds several volumes, or not the one asked for. `choices` describes each in a line."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = list(choices)
+
+    def __str__(self) -> str:
+        return "\n".join([self.args[0], *self.choices])
+
+
+class ConventionNeeded(InputError):
+    """A point file does not say what its numbers mean."""
+
+
+class PairingNeeded(InputError):
+    """Two point lists pair one way by label and another way by order."""
+
+
+class ScanNotFound(InputError):
+    """A result is sound, but its scan has moved or changed. `side` is "baseline" or "followup"."""
+
+    def __init__(self, message: str, side: str = "") -> None:
+        super().__init__(message)
+        self.side = side
+
+
+class NotAResult(InputError):
+    """A folder holds no result."""
+
+
+class WouldOverwrite(InputError):
+    """The output would take the place of one of the user's files. Nothing was written."""
+
+
+class DaysConflict(InputError):
+    """The days given put the scans in one order, and their dates in the other."""
 
 
 class Cancelled(Exception):

@@ -6,9 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from mgrf_registration.base.errors import Cancelled
-from mgrf_registration.pair.result import Convergence
 
 Progress = Callable[[float, str], None]  # the fraction done, and what is under way
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The similarity after each step of one level. Higher is better; levels are not on one scale."""
+
+    stage: str
+    spacing_mm: float
+    values: list[float]
 
 
 @dataclass

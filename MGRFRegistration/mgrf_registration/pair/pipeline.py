@@ -69,6 +69,9 @@ def register_scans(
         timings=monitor.timings,
         baseline_info=baseline.info,
         followup_info=followup.info,
+        guides=guides,
+        baseline_scanned=fixed.scanned,
+        followup_scanned=moving.scanned,
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mgrf_registration.chest.scan import ScanInfo
-from mgrf_registration.pair.result import Quality
+from mgrf_registration.quality.assessment import Quality
 
 
 def with_header_checks(quality: Quality, baseline: ScanInfo, followup: ScanInfo) -> Quality:

@@ -9,7 +9,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.chest.prepared import Chest
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.pair.result import Quality, Verdict
+from mgrf_registration.quality.assessment import Quality, Verdict
 from mgrf_registration.quality.confidence import confidence_of
 from mgrf_registration.quality.signals import DOUBTFUL_ML, Signals, measure_signals
 from mgrf_registration.similarity.agreement import agreement_of, overlay

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.monitor import Convergence
 from mgrf_registration.base.version import VERSION
 from mgrf_registration.chest.scan import CoarsePart, ScanInfo
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.pair.result import Convergence, Quality, Result
+from mgrf_registration.pair.result import Result
 from mgrf_registration.pair.settings import Settings
+from mgrf_registration.quality.assessment import Quality
 from mgrf_registration.similarity.gibbs.appearance import AppearanceModel
 from mgrf_registration.similarity.gibbs.lcdg import Mixture
 
