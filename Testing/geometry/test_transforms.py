@@ -71,3 +71,13 @@ def test_a_fold_is_repaired_and_the_rest_left_alone():
     repaired = unfolded(folded)
     assert folded.jacobian_on(fine).min() < 0 < repaired.jacobian_on(fine).min()
     np.testing.assert_allclose(repaired.coefficients[:, 16:], coefficients[:, 16:], atol=1e-6)
+
+
+def test_a_point_with_no_inverse_found_is_nan_and_not_a_wrong_place():
+    rng = np.random.default_rng(0)
+    grid = random_grid(rng)
+    folded, points = random_transform(rng, grid, 60), grid.origin + rng.uniform(-30, 30, (300, 3))
+    found = folded.inverse(points)
+    lost = np.isnan(found).any(axis=1)
+    assert 0 < lost.sum() < len(points)
+    np.testing.assert_allclose(folded(found[~lost]), points[~lost], atol=0.1)

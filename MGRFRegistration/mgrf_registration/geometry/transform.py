@@ -12,6 +12,7 @@ from mgrf_registration.geometry.spline import Spline
 
 _INVERSE_TOLERANCE_MM = 1e-4
 _INVERSE_STEPS = 60
+_INVERSE_MOST_MISS_MM = 0.05  # far less than any voxel
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,10 @@ class Transform:
         return points @ self.matrix.T + self.offset
 
     def inverse(self, points: Array) -> Array:
-        """The points that map to `points`, by Newton steps that halve while they do not help."""
+        """The points that map to `points`; NaN where none is found, as can happen where the mapping folds.
+
+        Newton steps are halved while they do not help.
+        """
         targets = (np.asarray(points, float).reshape(-1, 3) - self.offset) @ np.linalg.inv(self.matrix).T
         if not self.spline:
             return targets.reshape(np.shape(points))
@@ -58,6 +62,7 @@ class Transform:
             better = np.linalg.norm(trial_miss, axis=1) < np.linalg.norm(miss[rows], axis=1)
             found[rows[better]], miss[rows[better]] = trial[better], trial_miss[better]
             damping[rows] = np.where(better[:, None], 1, damping[rows] / 2)
+        found[np.linalg.norm(miss, axis=1) > _INVERSE_MOST_MISS_MM] = np.nan
         return found.reshape(np.shape(points))
 
     def jacobian_on(self, grid: Grid) -> Array:
