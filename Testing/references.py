@@ -6,7 +6,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from mgrf_registration.alignment.bspline.knots import faded_out, knots_over
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
@@ -30,7 +30,7 @@ def textured_level(seed=0, shape=(22, 24, 26)):
     radius = np.linalg.norm(np.moveaxis(np.indices(shape), 0, -1) - np.array(shape) / 2, axis=-1)
     grid = Grid.axial(shape, (4, 4, 4), np.array([-20.0, 10, 100]))
     values = (-700 + 100 * image / image.std()).astype(np.float32)
-    return Level(values, (radius < 9).astype(np.float32), np.ones(shape, bool), grid)
+    return PyramidLevel(values, (radius < 9).astype(np.float32), np.ones(shape, bool), grid)
 
 
 def assert_gradient(objective, position, step, tolerance=0.02):

@@ -15,7 +15,7 @@ from mgrf_registration.alignment.pull import Pull
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.similarity.agreement import Overlay
+from mgrf_registration.similarity.agreement import DetailPair
 from mgrf_registration.similarity.gibbs.anchored import anchored_gibbs
 from mgrf_registration.similarity.local_contrast import detail, local_contrast
 from references import assert_gradient, errors_mm, random_grid, textured_level
@@ -70,7 +70,7 @@ def test_the_block_search_finds_a_shift_beyond_any_gradient_and_only_where_asked
     level = textured_level(shape=(40, 40, 60))
     image, lungs = detail(level), np.zeros(level.grid.shape, bool)
     lungs[8:32, 8:32, 8:52] = True
-    pair = Overlay(image, np.roll(image, (6, -4, 2), (0, 1, 2)), lungs, lungs, level.grid)
+    pair = DetailPair(image, np.roll(image, (6, -4, 2), (0, 1, 2)), lungs, lungs, level.grid)
     doubtful = Volume(lungs & (np.arange(60) < 25), level.grid)
     points, shifts, searched = search_shifts(pair, doubtful)
     assert 0.3 < searched.mean() < 0.7

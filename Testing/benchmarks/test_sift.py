@@ -4,7 +4,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from benchmarks.papers.rivals.sift import consensus_affine, find_features, match
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
@@ -16,7 +16,7 @@ TRUTH = Transform(1.04 * Rotation.from_rotvec([0.05, -0.08, 0.1]).as_matrix(), n
 
 def level_of(image):
     everywhere = np.ones(GRID.shape, bool)
-    return Level(image.astype(np.float32), everywhere, everywhere, GRID)
+    return PyramidLevel(image.astype(np.float32), everywhere, everywhere, GRID)
 
 
 def test_a_blob_is_found_between_voxels():

@@ -11,7 +11,7 @@ from benchmarks.papers.rivals.sift import least_squares_affine
 from mgrf_registration.alignment.affine.stage import align_affine
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.monitor import Monitor
-from mgrf_registration.chest.prepared import Chest, prepare_chest
+from mgrf_registration.chest.prepared import PreparedChest, prepare_chest
 from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.similarity.comparison import Measure
@@ -37,8 +37,8 @@ METRICS = {
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    baseline: Chest
-    followup: Chest
+    baseline: PreparedChest
+    followup: PreparedChest
     baseline_points: Array
     followup_points: Array
 

@@ -13,9 +13,9 @@ from mgrf_registration.base.arrays import Array
 
 Objective = Callable[[Array], tuple[float, Array]]
 
-_MEMORY = 8
-_RETREATS = 4
-_PATIENCE = 3
+_MEMORY = 8  # past steps that shape the next one
+_RETREATS = 4  # times that a step which does not gain is cut to a third
+_PATIENCE = 3  # short steps in a row that end the climb
 
 
 def _dot(first: Array, second: Array) -> float:

@@ -13,7 +13,7 @@ TISSUE_HU = 100  # brighter values are cut off, so that sliding ribs do not pull
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class PyramidLevel:
     """A chest on an isotropic grid."""
 
     image: Array
@@ -29,11 +29,11 @@ class Level:
     def spacing_mm(self) -> float:
         return round(float(self.grid.spacing[0]), 6)
 
-    def blanked(self) -> "Level":
-        """With plain tissue outside the lungs."""
+    def blanked(self) -> "PyramidLevel":
+        """A copy with plain tissue outside the lungs."""
         image = TISSUE_HU + np.minimum(1, 2 * self.lung_share) * (self.image - TISSUE_HU)
-        return Level(image, self.lung_share, self.scanned, self.grid)
+        return PyramidLevel(image, self.lung_share, self.scanned, self.grid)
 
-    def outline(self) -> "Level":
-        """With nothing but the shape of the lungs: dark at their heart, brighter towards their edge."""
-        return Level(TISSUE_HU - 1000 * smooth(self.lung_share, 1.0), self.lung_share, self.scanned, self.grid)
+    def outline(self) -> "PyramidLevel":
+        """A copy that shows only the shape of the lungs: dark in their middle, brighter towards their edge."""
+        return PyramidLevel(TISSUE_HU - 1000 * smooth(self.lung_share, 1.0), self.lung_share, self.scanned, self.grid)

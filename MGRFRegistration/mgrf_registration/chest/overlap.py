@@ -3,7 +3,7 @@
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.interpolation import is_inside
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
@@ -11,8 +11,8 @@ from mgrf_registration.geometry.volume import Volume
 LEAST_VOXELS = 50  # in both scans, for a level to be worth fitting
 
 
-def seen_in_both(baseline: Level, followup_scanned: Volume, baseline_to_followup: Transform) -> Array:
-    """A mask on the baseline level. The edge of a scan needs no precision, so it is found on every other voxel."""
+def seen_in_both(baseline: PyramidLevel, followup_scanned: Volume, baseline_to_followup: Transform) -> Array:
+    """The voxels of `baseline` that both scans cover. On fine levels, only every other voxel is looked up."""
     stride = 2 if baseline.spacing_mm < 4 else 1
     grid = baseline.grid.crop((slice(None, None, stride),) * 3)
     indices = baseline_to_followup.indices_on(grid, followup_scanned.grid).reshape(3, -1)

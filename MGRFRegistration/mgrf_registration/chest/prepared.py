@@ -10,7 +10,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.chest.hounsfield import LOWEST_HU, PADDING_BELOW_HU, hounsfield_offset, sparse_values
-from mgrf_registration.chest.level import TISSUE_HU, Level
+from mgrf_registration.chest.level import TISSUE_HU, PyramidLevel
 from mgrf_registration.chest.lungs import LEAST_LUNG_ML, SPACING_MM, reaching_edge, segment_lungs
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import dilate, erode
@@ -28,14 +28,14 @@ _AIRY_PADDING_BELOW_HU = -990
 
 
 @dataclass(frozen=True, eq=False)
-class Chest:
+class PreparedChest:
     image: Volume  # values that are not CT numbers are stretched over the same range
     lungs: Volume
     scanned: Volume  # on the grid of `lungs`: inside the field of view
     voxel_mm: float  # the side of a cube with the volume of the scan's own voxel
-    _levels: dict[float, Level] = field(default_factory=dict)
+    _levels: dict[float, PyramidLevel] = field(default_factory=dict)
 
-    def level(self, spacing_mm: float) -> Level:
+    def level(self, spacing_mm: float) -> PyramidLevel:
         if spacing_mm not in self._levels:
             # Coarse levels come from the standard one, which is far smaller than the image.
             source = self.image
@@ -44,7 +44,7 @@ class Chest:
                 source = Volume(standard.image, standard.grid)
             grid = self.image.grid.with_spacing(spacing_mm)
             image, lungs = regrid(source, grid, sharp=True).array, regrid(self.lungs, grid).array
-            self._levels[spacing_mm] = Level(image, lungs, nearest_on(self.scanned, grid), grid)
+            self._levels[spacing_mm] = PyramidLevel(image, lungs, nearest_on(self.scanned, grid), grid)
         return self._levels[spacing_mm]
 
     @property
@@ -56,11 +56,11 @@ class Chest:
         return self.lungs.grid.to_lps(np.argwhere(self.lungs.array).mean(axis=0))
 
 
-def levels_of(baseline: Chest, followup: Chest, spacing_mm: float) -> list[Level]:
+def levels_of(baseline: PreparedChest, followup: PreparedChest, spacing_mm: float) -> list[PyramidLevel]:
     return parallel_map(lambda chest: chest.level(spacing_mm), (baseline, followup))
 
 
-def prepare_chest(scan: Volume, mask: Volume | None, name: str) -> Chest:
+def prepare_chest(scan: Volume, mask: Volume | None, name: str) -> PreparedChest:
     """`name` is what messages call the scan."""
     _check_size(scan.grid, name)
     scan = _without_blank_slices(scan, name)
@@ -93,7 +93,7 @@ def prepare_chest(scan: Volume, mask: Volume | None, name: str) -> Chest:
             "Check the scan's voxel size, and that any mask holds only lung."
         )
     cropped = cropped.with_array(np.ascontiguousarray(cropped.array))
-    return Chest(cropped, lungs, scanned, scan.grid.voxel_mm3 ** (1 / 3))
+    return PreparedChest(cropped, lungs, scanned, scan.grid.voxel_mm3 ** (1 / 3))
 
 
 def _check_size(grid: Grid, name: str) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import chunks, parallel_map
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.chest.overlap import seen_in_both
-from mgrf_registration.chest.prepared import STANDARD_MM, Chest, prepare_chest
+from mgrf_registration.chest.prepared import STANDARD_MM, PreparedChest, prepare_chest
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.transform import Transform
@@ -64,7 +64,7 @@ class ReviewMaps:
         if not region.array.any():
             return _within(fixed.image, region)
         image = resample(Volume(moving.image, moving.grid), fixed.grid, transform).array
-        warped = Level(image, region.array, region.array, fixed.grid)
+        warped = PyramidLevel(image, region.array, region.array, fixed.grid)
         own = fixed
         if not BY_NAME[self.result.settings.metric].values_correspond:
             own, warped = in_common_values(fixed, warped)
@@ -84,15 +84,15 @@ class ReviewMaps:
         return resample(lungs, grid, dtype=bool)
 
     @cached_property
-    def _fixed(self) -> Level:
+    def _fixed(self) -> PyramidLevel:
         return prepare_chest(self.baseline, self.result.baseline_lungs, "baseline").level(STANDARD_MM)
 
     @cached_property
-    def _moving(self) -> Chest:
+    def _moving(self) -> PreparedChest:
         return prepare_chest(self.followup, self.result.followup_lungs, "follow-up")
 
 
-def _energies(result: Result, centres: Level, neighbours: Level) -> Array:
+def _energies(result: Result, centres: PyramidLevel, neighbours: PyramidLevel) -> Array:
     """Of each lung voxel of `centres` among its neighbours in `neighbours`, per neighbour."""
     own = field_of(centres)
     around = own if neighbours is centres else field_of(neighbours)
@@ -106,7 +106,7 @@ def _energies(result: Result, centres: Level, neighbours: Level) -> Array:
     return energies / (2 * len(result.model.potentials))
 
 
-def _likeness(baseline: Level, warped: Level) -> Array:
+def _likeness(baseline: PyramidLevel, warped: PyramidLevel) -> Array:
     """1 for equal density, breathing aside. The top grey level holds dense lung and nodules alike; this does not."""
     difference = (warped.image - baseline.image) * warped.lungs
     breathing = smooth(difference, _BREATHING_SIGMA_VOXELS) / (smooth(warped.lungs, _BREATHING_SIGMA_VOXELS) + 1e-6)

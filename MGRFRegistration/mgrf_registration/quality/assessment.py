@@ -1,7 +1,7 @@
 """What the checks of an alignment conclude."""
 
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
 import numpy as np
 
@@ -9,7 +9,11 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
 
-Verdict = Literal["good", "check", "failed"]
+
+class Verdict(StrEnum):
+    GOOD = "good"
+    CHECK = "check"
+    FAILED = "failed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +22,11 @@ class Quality:
     reasons: list[str]
     signals: dict[str, float]
     confidence: Volume  # 0 to 1 on a coarse baseline grid; 0 away from the lungs and where nothing was scanned
+    # False if the chest wall changes size between the scans. A voxel size is then wrong: compare no sizes.
+    scale_is_plausible: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "verdict", Verdict(self.verdict))  # a stored result holds it as text
 
     def confidence_at(self, baseline_points: Array) -> Array:
         return sample(self.confidence, np.asarray(baseline_points, float), fill=0)

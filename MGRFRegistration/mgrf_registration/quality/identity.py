@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from mgrf_registration.chest.scan import ScanInfo
-from mgrf_registration.quality.assessment import Quality
+from mgrf_registration.quality.assessment import Quality, Verdict
 
 
 def with_header_checks(quality: Quality, baseline: ScanInfo, followup: ScanInfo) -> Quality:
-    """Doubts from the headers come first, and lower `good` to `check`. They never quote an ID."""
+    """`quality` with the headers' doubts as its first reasons. They lower `good` to `check`, and quote no ID."""
     doubts = []
     if baseline.patient_id and followup.patient_id and baseline.patient_id != followup.patient_id:
         doubts.append("The scans carry different patient IDs. Check that they are of the same person.")
@@ -16,5 +16,5 @@ def with_header_checks(quality: Quality, baseline: ScanInfo, followup: ScanInfo)
         doubts.append(f"The follow-up is dated {days} day(s) before the baseline. Check that they are not swapped.")
     if not doubts:
         return quality
-    verdict = "check" if quality.verdict == "good" else quality.verdict
+    verdict = Verdict.CHECK if quality.verdict == Verdict.GOOD else quality.verdict
     return replace(quality, verdict=verdict, reasons=doubts + quality.reasons)

@@ -7,12 +7,12 @@ from scipy import ndimage
 
 from mgrf_registration.alignment.bspline.fit import median_curvature
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.prepared import Chest
+from mgrf_registration.chest.prepared import PreparedChest
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, Agreement, Overlay
+from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, Agreement, DetailPair
 
 DOUBTFUL_ML = 15.0
 _PLAUSIBLE_VOLUME_RATIO = 2.5  # either way, from the lung's own median
@@ -34,7 +34,7 @@ class Signals:
 
 
 def measure_signals(
-    baseline: Chest, transform: Transform, pair: Overlay, agreement: Agreement
+    baseline: PreparedChest, transform: Transform, pair: DetailPair, agreement: Agreement
 ) -> tuple[Signals, Array | None]:
     """With the centre of the worst region, if there is one."""
     first, second = pair.baseline_lungs, pair.followup_lungs

@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.prepared import Chest
+from mgrf_registration.chest.prepared import PreparedChest
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.quality.assessment import Quality, Verdict
 from mgrf_registration.quality.confidence import confidence_of
 from mgrf_registration.quality.signals import DOUBTFUL_ML, Signals, measure_signals
-from mgrf_registration.similarity.agreement import agreement_of, overlay
+from mgrf_registration.similarity.agreement import agreement_of, detail_pair
 
 _FAILED_AGREEMENT = 0.45
 _WEAK_AGREEMENT = 0.6
@@ -24,39 +24,42 @@ _MOST_VOLUME_RATIO = 4.0
 _TWO_LUNGS_WIDTH_MM = 190
 
 
-def judge(baseline: Chest, followup: Chest, transform: Transform, values_correspond: bool) -> Quality:
-    pair = overlay(baseline, followup, transform, values_correspond)
+def judge(baseline: PreparedChest, followup: PreparedChest, transform: Transform, values_correspond: bool) -> Quality:
+    pair = detail_pair(baseline, followup, transform, values_correspond)
     agreement = agreement_of(pair)
     confidence = confidence_of(agreement, transform)
     signals, doubtful_centre = measure_signals(baseline, transform, pair, agreement)
-    verdict: Verdict
     if reasons := list(_failures(signals)):
-        verdict = "failed"
+        verdict = Verdict.FAILED
     elif reasons := list(_doubts(signals, _place(doubtful_centre, baseline.lungs))):
-        verdict = "check"
+        verdict = Verdict.CHECK
     else:
-        verdict = "good"
+        verdict = Verdict.GOOD
         reasons = [f"The vessels line up throughout the lungs, and the outlines overlap by {signals.overlap:.0%}."]
     return Quality(verdict, reasons, {name: round(float(x), 4) for name, x in asdict(signals).items()}, confidence)
 
 
-def judge_affine(baseline: Chest, followup: Chest, probe: Transform, values_correspond: bool) -> Quality:
+def judge_affine(
+    baseline: PreparedChest, followup: PreparedChest, probe: Transform, values_correspond: bool
+) -> Quality:
     """Of `probe.affine`. Breathing alone keeps vessels from lining up under an affine, so only a rough spline on top
     of it, `probe`, can tell whether the scans match at all.
     """
     probed = judge(baseline, followup, probe, values_correspond)
-    if probed.verdict == "failed" or probe.spline is None:
+    if probed.verdict == Verdict.FAILED or probe.spline is None:
         return probed
     points = probed.confidence.grid.to_lps(np.argwhere(probed.confidence.array > 0))
     left_mm = np.linalg.norm(probe(points) - probe.affine(points), axis=1)
     own = judge(baseline, followup, probe.affine, values_correspond)
-    if own.verdict == "good":
+    if own.verdict == Verdict.GOOD:
         return own
     reason = (
         f"The lungs are aligned only as a whole: vessels are typically {np.median(left_mm):.0f} mm off, and in places "
         f"{np.percentile(left_mm, 95):.0f} mm or more. The deformable stage corrects this."
     )
-    return replace(own, verdict="check", reasons=[reason, *(probed.reasons if probed.verdict == "check" else [])])
+    return replace(
+        own, verdict=Verdict.CHECK, reasons=[reason, *(probed.reasons if probed.verdict == Verdict.CHECK else [])]
+    )
 
 
 def _failures(signals: Signals) -> Iterator[str]:

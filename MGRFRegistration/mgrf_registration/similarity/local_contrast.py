@@ -4,21 +4,23 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.parallel import parallel_map
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.morphology import erode
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.similarity.comparison import Comparison
 
-_SIGMA_VOXELS = 1.5
-_LEAST_SIGMA_MM = 5.0
-_FLOOR = 25.0
-_SOFTNESS = 1.0
-_OUTLINE = 1.0
+# Chosen by landmark error on the benchmark cases.
+_SIGMA_VOXELS, _LEAST_SIGMA_MM = 1.5, 5.0  # of the window for the local mean and deviation
+_ROOT_GAIN = 20  # one unit of gain * sqrt(HU above black) is one HU in lung of -930
+_FLOOR = 25.0  # in those units: the least deviation, so that noise in clear lung is not amplified
+_SOFTNESS = 1.0  # the squared difference of detail beyond which the cost grows only linearly
+_OUTLINE = 1.0  # the detail given to everything outside the lungs
 _VESSELS_RESOLVED_MM = 3.0
-_BLACK_HU = -1030
+_BLACK_HU = -1030  # just under the lowest value of a prepared chest
+_EDGE_SIGMA_VOXELS = 0.7  # over which the lung's inside fades out
 
 
-def detail(level: Level, outline: float = 0) -> Array:
+def detail(level: PyramidLevel, outline: float = 0) -> Array:
     """The level less its local mean, over its local deviation.
 
     Where vessels are resolved only the lung's inside counts, and the rest is zero: then the lung may slide along the
@@ -27,11 +29,11 @@ def detail(level: Level, outline: float = 0) -> Array:
     """
     sigma = max(_SIGMA_VOXELS, _LEAST_SIGMA_MM / level.spacing_mm)
     # The root keeps faint vessels from being drowned by their bright neighbours.
-    image = 20 * np.sqrt(np.maximum(level.image - _BLACK_HU, 0))
+    image = _ROOT_GAIN * np.sqrt(np.maximum(level.image - _BLACK_HU, 0))
     if level.spacing_mm > _VESSELS_RESOLVED_MM:
         image -= smooth(image, sigma)
         return image / np.sqrt(smooth(image * image, sigma) + _FLOOR**2)
-    weight = smooth(erode(level.lungs, 1), 0.7)
+    weight = smooth(erode(level.lungs, 1), _EDGE_SIGMA_VOXELS)
     per_weight = 1 / (smooth(weight, sigma) + 1e-3)
     image -= smooth(weight * image, sigma) * per_weight
     weight *= image
@@ -50,7 +52,7 @@ def steepest(image: Array, voxels: Array, count: int) -> Array:
     return voxels[np.random.default_rng(0).random(len(voxels), np.float32) <= chance]
 
 
-def local_contrast(baseline: Level, followup: Level, voxels: Array, count: int) -> Comparison:
+def local_contrast(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array, count: int) -> Comparison:
     baseline_detail, followup_detail = parallel_map(lambda level: detail(level, _OUTLINE), (baseline, followup))
     voxels = steepest(baseline_detail, voxels, count)
     targets = baseline_detail.take(voxels)

@@ -5,22 +5,22 @@ from collections.abc import Callable
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
-from mgrf_registration.similarity.comparison import Comparison, Measure, Score, split_levels
+from mgrf_registration.chest.level import PyramidLevel
+from mgrf_registration.similarity.comparison import Comparison, Measure, Score, split_greys
 from mgrf_registration.similarity.gibbs.equalisation import equalise
 from mgrf_registration.similarity.parzen import Smoothed, adaptive_window, fixed_window
 
 BINS = 32
 _EMPTY = 1e-3  # of a count: keeps the slope into an empty bin finite
 
-# From counts [baseline level, follow-up level] to a similarity and its gradient with respect to the counts.
+# From counts [baseline grey, follow-up grey] to a similarity and its gradient with respect to the counts.
 HistogramMeasure = Callable[[Array], tuple[float, Array]]
 
 
-def joint_histogram(baseline_levels: Array, values: Array, bins: int) -> tuple[Array, Array]:
+def joint_histogram(baseline_greys: Array, values: Array, bins: int) -> tuple[Array, Array]:
     """The counts, with each follow-up value shared between two bins, and the flat index of its lower bin."""
-    below, share = split_levels(values, bins)
-    cells = baseline_levels * bins + below
+    below, share = split_greys(values, bins)
+    cells = baseline_greys * bins + below
     upper = np.bincount(cells, share, bins * bins)
     counts = np.bincount(cells, minlength=bins * bins) - upper
     counts[1:] += upper[:-1]
@@ -63,8 +63,8 @@ def adaptive_parzen_mi(counts: Array) -> tuple[float, Array]:
     return _smoothed_mi(adaptive_window(counts))
 
 
-def histogram_score(measure: HistogramMeasure, baseline_levels: Array, bins: int) -> Score:
-    rows = np.rint(baseline_levels).astype(np.intp)
+def histogram_score(measure: HistogramMeasure, baseline_greys: Array, bins: int) -> Score:
+    rows = np.rint(baseline_greys).astype(np.intp)
 
     def score(values: Array) -> tuple[float, Array]:
         counts, cells = joint_histogram(rows, values, bins)
@@ -75,9 +75,9 @@ def histogram_score(measure: HistogramMeasure, baseline_levels: Array, bins: int
 
 
 def histogram_measure(measure: HistogramMeasure) -> Measure:
-    def compare(baseline: Level, followup: Level, voxels: Array) -> Comparison:
-        baseline_levels = equalise(baseline.image.take(voxels), baseline.image[baseline.lungs], BINS)
-        followup_levels = equalise(followup.image, followup.image[followup.lungs], BINS)
-        return Comparison(voxels, followup_levels, histogram_score(measure, baseline_levels, BINS))
+    def compare(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array) -> Comparison:
+        baseline_greys = equalise(baseline.image.take(voxels), baseline.image[baseline.lungs], BINS)
+        followup_greys = equalise(followup.image, followup.image[followup.lungs], BINS)
+        return Comparison(voxels, followup_greys, histogram_score(measure, baseline_greys, BINS))
 
     return compare

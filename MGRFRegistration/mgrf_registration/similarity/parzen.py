@@ -7,7 +7,7 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 
-WIDEST_WINDOW = 9
+WIDEST_WINDOW = 9  # bins; this and the threshold are the paper's
 COUNT_THRESHOLD = 37
 FIXED_WINDOW = 3
 

@@ -9,11 +9,11 @@ from benchmarks.cases import LANDMARK_CASES
 from benchmarks.papers.pairs import ANCHORED, METRICS, alone, load_pair
 from benchmarks.papers.report import Report, new_figure
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.chest.prepared import STANDARD_MM
 from mgrf_registration.similarity.comparison import Comparison, some_of
 from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalised, field_of, learn_level, table_score
-from mgrf_registration.similarity.gibbs.appearance import LEVELS, learn_model, potentials_and_energies
+from mgrf_registration.similarity.gibbs.appearance import GREYS, learn_model, potentials_and_energies
 from mgrf_registration.similarity.gibbs.cooccurrence import Field
 from mgrf_registration.similarity.gibbs.lcdg import BINS, Mixture, fit_two_gaussians
 
@@ -22,7 +22,7 @@ _VOXELS = 20_000
 _PICTURED = "sim-thick"
 
 
-def _anchored_by_plain_em(baseline: Level, followup: Level, voxels: Array) -> Comparison:
+def _anchored_by_plain_em(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array) -> Comparison:
     field = field_of(baseline)
     model = learn_level(baseline, field)
     model = replace(model, fit=fit_two_gaussians(model.energies))
@@ -44,7 +44,7 @@ def run(report: Report) -> None:
     for name in LANDMARK_CASES:
         pair = load_pair(name)
         level = pair.baseline.level(STANDARD_MM)
-        field = Field(equalised(level), level.lungs, LEVELS, _WIDE_RADIUS)
+        field = Field(equalised(level), level.lungs, GREYS, _WIDE_RADIUS)
         wide = learn_model(field, some_of(np.flatnonzero(level.lungs), _VOXELS), _WIDE_RADIUS, level.grid.steps)
         for model, panel in zip((wide, learn_level(level, field)), panels, strict=True):
             fits = {"LCDG": model.fit, "Plain EM": fit_two_gaussians(model.energies)}

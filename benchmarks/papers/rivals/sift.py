@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.interpolation import interpolate
 from mgrf_registration.geometry.separable import apply_per_axis, smooth
 from mgrf_registration.geometry.transform import Transform
@@ -39,7 +39,7 @@ class Features:
     descriptors: Array  # of unit length
 
 
-def find_features(level: Level) -> Features:
+def find_features(level: PyramidLevel) -> Features:
     points, descriptors = [], []
     for octave in range(_OCTAVES):
         box = (slice(None, None, 2**octave),) * 3

@@ -13,10 +13,15 @@ from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.similarity.comparison import Comparison
 
 _MOST_CLIMBS = 4
+_STEP_TOLERANCE_VOXELS = 1 / 200
+_CLIMB_TOLERANCE_VOXELS = 1 / 20
 
 
 class AffineProblem:
-    """Parameters [3, 4] are millimetres of motion along whitened coordinates, so that all act alike on the lungs."""
+    """The similarity and its gradient as a function of twelve parameters [3, 4].
+
+    They are scaled by the lungs' extent, so that a unit of any of them moves the lungs by about a millimetre.
+    """
 
     def __init__(
         self, comparison: Comparison, baseline: Grid, followup: Grid, start: Transform, guides: Pull | None = None
@@ -69,9 +74,9 @@ def fit_affine(
             steps=steps,
             length_of=lambda step: float(np.linalg.norm(step)),
             longest_step=spacing,
-            tolerance=spacing / 200,
+            tolerance=spacing * _STEP_TOLERANCE_VOXELS,
             on_step=(lambda position, value: on_step(problem.transform(position), value)) if on_step else None,
         )
-        if np.linalg.norm(parameters - before) < spacing / 20:
+        if np.linalg.norm(parameters - before) < spacing * _CLIMB_TOLERANCE_VOXELS:
             break
     return problem.transform(parameters)

@@ -7,27 +7,31 @@ from mgrf_registration.alignment.affine.translation import best_translation
 from mgrf_registration.alignment.pull import Pull
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.monitor import Monitor
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.chest.overlap import LEAST_VOXELS, seen_in_both
-from mgrf_registration.chest.prepared import STANDARD_MM, Chest
+from mgrf_registration.chest.prepared import STANDARD_MM, PreparedChest
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.similarity.comparison import Measure, some_of
 from mgrf_registration.similarity.metrics import Metric
 
 SEARCH_MM = 8.0
-VOXELS = 40_000
+VOXELS = 40_000  # compared at each level: ample for twelve parameters
+_GUIDE_STRENGTH_PER_MM = 0.02
+_GUIDE_SLACK_MM = 5.0  # about what an affine misses by anyway
 # On equal grids every voxel would meet a voxel centre at once, where interpolation leaves a false peak.
 _FOLLOWUP_SPACING_RATIO = 0.9
 
 
-def level_pair(baseline: Chest, followup: Chest, spacing_mm: float) -> tuple[Level, Level]:
-    """Coarse levels are blanked outside the lungs, so that outlines meet first."""
+def level_pair(
+    baseline: PreparedChest, followup: PreparedChest, spacing_mm: float
+) -> tuple[PyramidLevel, PyramidLevel]:
+    """Both scans at one spacing. Coarse levels are blanked outside the lungs, so that outlines meet first."""
     if spacing_mm <= STANDARD_MM:
         return baseline.level(spacing_mm), followup.level(spacing_mm)
     return baseline.level(spacing_mm).blanked(), followup.level(spacing_mm * _FOLLOWUP_SPACING_RATIO).blanked()
 
 
-def search_translation(baseline: Chest, followup: Chest, metric: Metric) -> Transform:
+def search_translation(baseline: PreparedChest, followup: PreparedChest, metric: Metric) -> Transform:
     levels = level_pair(baseline, followup, SEARCH_MM)
     if not metric.values_correspond:
         return best_translation(*(level.outline() for level in levels))
@@ -35,22 +39,22 @@ def search_translation(baseline: Chest, followup: Chest, metric: Metric) -> Tran
 
 
 def schedule(metric: Metric) -> list[tuple[float, Measure]]:
-    """The coarsest level runs twice: after a large move, other voxels lie in both scans."""
+    """The spacing and measure of each fit. The coarsest runs twice, since a large move changes what overlaps."""
     first, last = metric.first_affine, metric.last_affine
     return [(SEARCH_MM, first), (SEARCH_MM, first), (4.0, first), (4.0, last), (STANDARD_MM, last)]
 
 
 def align_affine(
-    baseline: Chest,
-    followup: Chest,
+    baseline: PreparedChest,
+    followup: PreparedChest,
     metric: Metric,
     monitor: Monitor,
     *,
     start: Transform | None = None,
     guides: tuple[Array, Array] | None = None,
 ) -> Transform:
-    """From `start` if given, else from the translation that the guides or the search find."""
-    pull = Pull(*guides, strength=0.02, slack_mm=5.0) if guides else None
+    """The affine, climbing from `start` if given, else from the translation that the guides or the search find."""
+    pull = Pull(*guides, strength=_GUIDE_STRENGTH_PER_MM, slack_mm=_GUIDE_SLACK_MM) if guides else None
     if start is None and guides:
         start = Transform.translation(np.median(guides[1] - guides[0], axis=0))
     transform, levels = start or search_translation(baseline, followup, metric), schedule(metric)

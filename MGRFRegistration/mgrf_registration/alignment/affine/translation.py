@@ -1,21 +1,18 @@
 """The search over all translations for the highest anchored energy."""
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
+from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalised, field_of, learn_level
-from mgrf_registration.similarity.gibbs.appearance import LEVELS
+from mgrf_registration.similarity.gibbs.appearance import GREYS
 
-_RANK = 3  # W[voxel, level] is smooth in the level, so a few products stand for all of its columns
-
-
-def _fast_length(length: int) -> int:
-    return min(n for n in (2**a * 3**b * 5**c for a in range(10) for b in range(4) for c in range(3)) if n >= length)
+_RANK = 3  # W[voxel, grey] is smooth in the grey, so a few products stand for all of its columns
 
 
 def _aligned_with(grid: Grid, other: Grid) -> Grid:
@@ -26,15 +23,15 @@ def _aligned_with(grid: Grid, other: Grid) -> Grid:
 
 
 def _correlate(weights: Array, images: Array) -> tuple[Array, Array]:
-    """The sum over channels of weights[x] * images[x + shift], for every shift with any overlap, and the shifts' 0."""
+    """The sum of weights[x] * images[x + shift] over x and channels, for every shift; and the index of zero shift."""
     reach = np.array(weights.shape[1:]) - 1
-    shape, axes = [_fast_length(n) for n in reach + images.shape[1:]], (1, 2, 3)
+    shape, axes = [next_fast_len(int(n), real=True) for n in reach + images.shape[1:]], (1, 2, 3)
     spectrum = np.fft.rfftn(np.flip(weights, axes), shape, axes) * np.fft.rfftn(images, shape, axes)
     return np.fft.irfftn(spectrum.sum(axis=0), shape, (0, 1, 2)), reach
 
 
-def best_translation(baseline: Level, followup: Level) -> Transform:
-    """Every whole-voxel shift at once, by Fourier transform. What the follow-up did not scan scores nothing."""
+def best_translation(baseline: PyramidLevel, followup: PyramidLevel) -> Transform:
+    """The whole-voxel shift with the highest anchored energy. What the follow-up did not scan scores nothing."""
     field, voxels = field_of(baseline), np.flatnonzero(baseline.lungs)
     table = anchored_table(learn_level(baseline, field), field, voxels)
     patterns = np.linalg.eigh(np.einsum("np,nq->pq", table, table))[1][:, -_RANK:].T
@@ -42,9 +39,9 @@ def best_translation(baseline: Level, followup: Level) -> Transform:
     weights[:, voxels] = np.einsum("rq,nq->rn", patterns, table)
 
     grid = _aligned_with(baseline.grid, followup.grid)
-    levels = resample(Volume(equalised(followup), followup.grid), grid).array
+    greys = resample(Volume(equalised(followup), followup.grid), grid).array
     scanned = resample(Volume(followup.scanned, followup.grid), grid, fill=0).array
-    images = np.array([np.interp(levels, np.arange(LEVELS), pattern) * scanned for pattern in patterns], np.float32)
+    images = np.array([np.interp(greys, np.arange(GREYS), pattern) * scanned for pattern in patterns], np.float32)
 
     energies, reach = _correlate(weights.reshape(-1, *baseline.grid.shape), images)
     shift = np.array(np.unravel_index(energies.argmax(), energies.shape)) - reach

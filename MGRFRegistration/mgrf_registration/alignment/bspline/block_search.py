@@ -14,22 +14,24 @@ from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.similarity.agreement import Overlay
+from mgrf_registration.similarity.agreement import DetailPair
 
+# Chosen on the deep breaths of the benchmark cases. Voxels are those of the agreement's level, 2.8 mm.
 _CELL_VOXELS = 4
-_KEYPOINTS = 24
+_LEAST_LUNG_SHARE = 0.3  # of a cell
+_KEYPOINTS = 24  # of a cell's 64 voxels
 _REACH_VOXELS = 7
-_ROUNDS = 6
-_NEIGHBOURS_SHARE = 0.9
+_ROUNDS = 6  # of sharing scores
+_NEIGHBOURS_SHARE = 0.9  # of a cell's score in each round
 _SHIFT_COST = 0.05  # for a shift one voxel off a neighbour's
 _CELLS_PER_CHUNK = 48
 
 
-def search_shifts(pair: Overlay, doubtful: Volume) -> tuple[Array, Array, Array]:
+def search_shifts(pair: DetailPair, doubtful: Volume) -> tuple[Array, Array, Array]:
     """For each cell of the lung: a point, its LPS shift, and whether it was searched, being near a `doubtful` place."""
     shape = tuple(-(-n // _CELL_VOXELS) for n in pair.grid.shape)
     cells = Grid(shape, pair.grid.to_lps(np.full(3, (_CELL_VOXELS - 1) / 2)), pair.grid.steps * _CELL_VOXELS)
-    in_lung = _by_cell(pair.baseline_lungs, shape).mean(axis=-1) > 0.3
+    in_lung = _by_cell(pair.baseline_lungs, shape).mean(axis=-1) > _LEAST_LUNG_SHARE
     searched = (in_lung & dilate(sample(doubtful, cells.points()) > 0, 1))[in_lung]
     places = np.argwhere(in_lung)
     keypoints, weights = _keypoints(_by_cell(pair.baseline, shape)[in_lung], places, pair.grid.shape)
@@ -45,7 +47,7 @@ def search_shifts(pair: Overlay, doubtful: Volume) -> tuple[Array, Array, Array]
 
 
 def _by_cell(array: Array, cells: tuple[int, ...]) -> Array:
-    """[k, j, i, voxel within the cell]."""
+    """`array` regrouped as [k, j, i, voxel within the cell]."""
     padded = np.pad(array, [(0, count * _CELL_VOXELS - n) for count, n in zip(cells, array.shape, strict=True)])
     blocks = padded.reshape([n for count in cells for n in (count, _CELL_VOXELS)])
     return blocks.transpose(0, 2, 4, 1, 3, 5).reshape(*cells, -1)
@@ -100,7 +102,7 @@ def _neighbours(places: Array) -> Array:
 
 
 def _spread_to_nearby_shifts(beliefs: Array, width: int) -> None:
-    """Makes each shift worth what it is to a neighbour, which may differ from it by a voxel along each axis."""
+    """Raise each shift's score, in place, to that of any shift one voxel away less the cost of that step."""
     for stride in (1, width, width * width):
         cost = _step_costs(width, stride)
         lower, upper = beliefs[:, :-stride] - cost, beliefs[:, stride:] - cost
@@ -110,6 +112,6 @@ def _spread_to_nearby_shifts(beliefs: Array, width: int) -> None:
 
 @cache
 def _step_costs(width: int, stride: int) -> Array:
-    """Whole flat rows are far faster than three axes, so steps that wrap round an edge cost too much to count."""
+    """The cost of a step of `stride` in a flattened cube of shifts: infinite where it would wrap round an edge."""
     wraps = np.arange(width**3 - stride) // stride % width == width - 1
     return np.where(wraps, np.inf, _SHIFT_COST).astype(np.float32)

@@ -12,7 +12,7 @@ from mgrf_registration.geometry.separable import apply_per_axis
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.volume import Volume
 
-_MEMBRANE_PER_MM2 = 1 / 60**2
+_MEMBRANE_PER_MM2 = 1 / 60**2  # stretching outweighs bending for motion broader than about 60 mm
 _MEASURE_CURVATURE = 0.1  # of a typical measure, per square voxel: only the speed of convergence depends on it
 _TOLERANCE_VOXELS = 0.005
 

@@ -9,11 +9,13 @@ from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.spline import Spline
 
-_BARRIER_RATIO = 0.2
-_BARRIER_STRENGTH = 3.0
-_LEAST_RATIO = 0.05
+_BARRIER_RATIO = 0.2  # of a cell's volume: no breath squeezes lung further
+_BARRIER_STRENGTH = 3.0  # against the similarity; chosen on the benchmark cases
+_LEAST_RATIO = 0.05  # under this volume ratio, a place is repaired
 _CHECKS_PER_KNOT = 2
 _MOST_REPAIRS = 30
+_REPAIRS_PER_WIDENING = 6
+_REPAIR_SIGMA_KNOTS, _REPAIR_EDGE_KNOTS = 0.8, 0.7
 
 
 def _cross(first: Array, second: Array) -> Array:
@@ -21,7 +23,7 @@ def _cross(first: Array, second: Array) -> Array:
 
 
 def barrier(knots: Grid, volume_mm3: float) -> Objective:
-    """Resists any cell of the knots being squeezed below a share of its volume."""
+    """A penalty on every cell of the knots that is squeezed below `_BARRIER_RATIO` of its volume."""
     steps = knots.steps.astype(np.float32)[:, :, None, None, None]
     cell_mm3, weight = np.float32(np.linalg.det(knots.steps)), _BARRIER_STRENGTH * knots.voxel_mm3 / volume_mm3
     strides = (knots.shape[1] * knots.shape[2], knots.shape[2], 1)
@@ -54,13 +56,13 @@ def _nearly_folded(spline: Spline, box: tuple[slice, ...]) -> Array:
 
 
 def unfolded(spline: Spline) -> Spline:
-    """Smoothed around each fold until none is left, up to the last knots but one."""
+    """`spline`, smoothed around each fold until none is left. Its outermost knots are not checked."""
     box = tuple(slice(1, count - 2) for count in spline.knots.shape)
     for attempt in range(_MOST_REPAIRS):
         folded = _nearly_folded(spline, box)
         if not folded.any():
             break
-        share = smooth(dilate(folded, 1 + attempt // 6), 0.7)
-        change = smooth(spline.coefficients, 0.8) - spline.coefficients
+        share = smooth(dilate(folded, 1 + attempt // _REPAIRS_PER_WIDENING), _REPAIR_EDGE_KNOTS)
+        change = smooth(spline.coefficients, _REPAIR_SIGMA_KNOTS) - spline.coefficients
         spline = Spline(spline.knots, spline.coefficients + share * change)
     return spline

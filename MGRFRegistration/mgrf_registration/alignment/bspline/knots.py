@@ -21,7 +21,7 @@ def knots_over(grid: Grid, spacing_mm: float) -> Grid:
 
 
 def carried_to(spline: Spline | None, knots: Grid) -> Spline:
-    """The nearest field on other, parallel knots, by least squares; it carries on level beyond the old ones."""
+    """The nearest field on other, parallel knots, by least squares; beyond the old ones it stays constant."""
     if spline is None:
         return Spline(knots, np.zeros((3, *knots.shape), np.float32))
     positions = knots.positions_along(spline.knots)
@@ -30,18 +30,18 @@ def carried_to(spline: Spline | None, knots: Grid) -> Spline:
     for old_positions, old_count in zip(positions, spline.knots.shape, strict=True):
         count = len(old_positions)
         samples = np.linspace(0, count - 1, 4 * count)
-        old = _level_basis(np.interp(samples, np.arange(count), old_positions), old_count)
-        matrices.append(np.linalg.lstsq(_level_basis(samples, count), old)[0].astype(np.float32))
+        old = _clamped_basis(np.interp(samples, np.arange(count), old_positions), old_count)
+        matrices.append(np.linalg.lstsq(_clamped_basis(samples, count), old)[0].astype(np.float32))
     return Spline(knots, apply_per_axis(spline.coefficients, matrices))
 
 
-def _level_basis(positions: Array, count: int) -> Array:
+def _clamped_basis(positions: Array, count: int) -> Array:
     weights = basis(np.clip(positions, 0, count - 1), count).astype(float)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
 def faded_out(spline: Spline) -> Spline:
-    """With more knots on every side, over which the motion dies away too slowly to tear or fold."""
+    """`spline` with more knots on every side, over which the motion dies away too slowly to tear or fold."""
     spacing = float(spline.knots.spacing[0])
     fade_mm = max(_LEAST_FADE_MM, _FADE_PER_MM_OF_MOTION * float(np.abs(spline.coefficients).max()))
     fading = int(np.ceil(fade_mm / spacing))

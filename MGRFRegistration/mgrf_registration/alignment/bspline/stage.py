@@ -12,20 +12,31 @@ from mgrf_registration.alignment.bspline.passes import Pass, SplineFitter
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, Overlay, agreement_of, overlay
+from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, DetailPair, agreement_of, detail_pair
 
-# Image spacing, knot spacing, stiffness, most steps, voxels.
-_OUTLINE_PASSES = (Pass(11, 48, 100, 20, 50_000), Pass(8, 32, 100, 20, 50_000), Pass(5.5, 22, 100, 20, 50_000))
-_VESSEL_PASSES = (Pass(4, 16, 50, 20, 80_000), Pass(LEVEL_MM, 12, 15, 20, 120_000))
-_MATCHES_PASS = Pass(8, 12, 15, 30, 0)
-_FINE_PASSES = (Pass(2, 9, 12, 25, 200_000), Pass(1.5, 7, 12, 15, 400_000))
+# All of these were chosen by landmark error on the benchmark cases.
+_OUTLINE_PASSES = (
+    Pass(spacing_mm=11, knot_mm=48, stiffness=100, steps=20, voxels=50_000),
+    Pass(spacing_mm=8, knot_mm=32, stiffness=100, steps=20, voxels=50_000),
+    Pass(spacing_mm=5.5, knot_mm=22, stiffness=100, steps=20, voxels=50_000),
+)
+_VESSEL_PASSES = (
+    Pass(spacing_mm=4, knot_mm=16, stiffness=50, steps=20, voxels=80_000),
+    Pass(spacing_mm=LEVEL_MM, knot_mm=12, stiffness=15, steps=20, voxels=120_000),
+)
+_MATCHES_PASS = Pass(spacing_mm=8, knot_mm=12, stiffness=15, steps=30, voxels=0)
+_FINE_PASSES = (
+    Pass(spacing_mm=2, knot_mm=9, stiffness=12, steps=25, voxels=200_000),
+    Pass(spacing_mm=1.5, knot_mm=7, stiffness=12, steps=15, voxels=400_000),
+)
 
 _TYPICAL_CURVATURE = 0.016  # per millimetre
-_STIFFNESS_RANGE = (0.25, 4.0)
-_SEARCHED_BELOW = 0.5
-_LEAST_DOUBTFUL_ML = 15
+_STIFFNESS_RANGE = (0.25, 4.0)  # times a fine pass's own
+_SEARCHED_BELOW_CORRELATION = 0.5
+_LEAST_DOUBTFUL_ML = 15  # to start a search
 _MOST_SEARCHES = 3
-_LEAST_GAIN = 0.015
+_LEAST_GAIN = 0.015  # in mean correlation, to search again
+_SAME_SPACING = 0.9  # a pass within this share of the finest spacing is the last
 
 
 def rough_splines(fitter: SplineFitter) -> tuple[Spline, Spline]:
@@ -41,19 +52,19 @@ def align_spline(fitter: SplineFitter) -> Transform:
     spline = _searched(fitter, *rough_splines(fitter))
     for number, step in enumerate(_FINE_PASSES):
         fitter.monitor.advance(0.6 + 0.15 * number)
-        spline = fitter.to_images(spline, replace(step, stiffness=step.stiffness * _smoothness(fitter, spline)))
-        if fitter.finest_mm > 0.9 * step.spacing_mm:
+        spline = fitter.to_images(spline, replace(step, stiffness=step.stiffness * _stiffening(fitter, spline)))
+        if fitter.finest_mm > _SAME_SPACING * step.spacing_mm:
             break
     return fitter.whole(faded_out(unfolded(spline)))
 
 
 def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
-    """Search where the vessels do not line up, for as long as that helps."""
+    """`spline`, improved by discrete searches where the vessels do not line up, for as long as that helps."""
 
-    def overlay_of(spline: Spline) -> Overlay:
-        return overlay(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
+    def details_of(spline: Spline) -> DetailPair:
+        return detail_pair(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
 
-    agreement = agreement_of(overlay_of(spline))
+    agreement = agreement_of(details_of(spline))
     # A wrong minimum bends the vessels out of shape, so the first search starts from before there was one.
     start, pair = outlines, None
     for attempt in range(_MOST_SEARCHES):
@@ -61,13 +72,13 @@ def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
         doubtful_ml = agreement.below(DOUBTFUL_CORRELATION).sum() * agreement.grid.voxel_mm3 / 1000
         if doubtful_ml < _LEAST_DOUBTFUL_ML:
             break
-        doubtful = Volume(agreement.below(_SEARCHED_BELOW, 0), agreement.grid)
-        points, shifts, searched = search_shifts(pair or overlay_of(start), doubtful)
+        doubtful = Volume(agreement.below(_SEARCHED_BELOW_CORRELATION, 0), agreement.grid)
+        points, shifts, searched = search_shifts(pair or details_of(start), doubtful)
         if not searched.any():
             break
         targets = np.where(searched[:, None], fitter.whole(start)(points + shifts), fitter.whole(spline)(points))
         start = fitter.to_images(fitter.to_points(spline, points, targets, _MATCHES_PASS), _VESSEL_PASSES[-1])
-        pair = overlay_of(start)
+        pair = details_of(start)
         found = agreement_of(pair)
         gain = found.mean - agreement.mean
         if gain > 0:
@@ -77,7 +88,7 @@ def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
     return spline
 
 
-def _smoothness(fitter: SplineFitter, spline: Spline) -> float:
-    """A prior weighs one over its variance, and the motion found so far tells that: smooth motion stays smooth."""
+def _stiffening(fitter: SplineFitter, spline: Spline) -> float:
+    """The factor on a fine pass's stiffness: high if the motion so far is smooth, so that noise does not bend it."""
     found = median_curvature(spline, fitter.baseline.lungs)
     return float(np.clip((_TYPICAL_CURVATURE / max(found, 1e-6)) ** 2, *_STIFFNESS_RANGE))

@@ -3,45 +3,46 @@
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.chest.level import Level
-from mgrf_registration.similarity.comparison import Comparison, Score, some_of, split_levels
-from mgrf_registration.similarity.gibbs.appearance import LEVELS, AppearanceModel, learn_model
+from mgrf_registration.chest.level import PyramidLevel
+from mgrf_registration.similarity.comparison import Comparison, Score, some_of, split_greys
+from mgrf_registration.similarity.gibbs.appearance import GREYS, AppearanceModel, learn_model
 from mgrf_registration.similarity.gibbs.cooccurrence import Field
 from mgrf_registration.similarity.gibbs.energy import conditional_energies
 from mgrf_registration.similarity.gibbs.equalisation import equalise
 from mgrf_registration.similarity.mutual_information import adaptive_parzen_mi, histogram_score
 
-_WIDEST_RADIUS = 3
-_LEARNING_VOXELS = 20_000
-_JOINING_WEIGHT = 10.0
+_WIDEST_RADIUS = 3  # voxels, of the candidate offsets
+_COARSE_FROM_MM = 3.0
+_LEARNING_VOXELS = 20_000  # about 80 for each cell of a co-occurrence table
+_JOINING_WEIGHT = 10.0  # of mutual information against the anchored energy; chosen on the benchmark cases
 
 
-def equalised(level: Level, levels: int = LEVELS) -> Array:
-    return equalise(level.image, level.image[level.lungs], levels)
+def equalised(level: PyramidLevel, greys: int = GREYS) -> Array:
+    return equalise(level.image, level.image[level.lungs], greys)
 
 
-def field_of(level: Level) -> Field:
-    return Field(equalised(level), level.lungs, LEVELS, _WIDEST_RADIUS)
+def field_of(level: PyramidLevel) -> Field:
+    return Field(equalised(level), level.lungs, GREYS, _WIDEST_RADIUS)
 
 
-def learn_level(level: Level, field: Field) -> AppearanceModel:
-    """Long offsets blur coarse levels, so those get a smaller window of candidates."""
-    radius = _WIDEST_RADIUS if level.spacing_mm < 3 else _WIDEST_RADIUS - 1
+def learn_level(level: PyramidLevel, field: Field) -> AppearanceModel:
+    """The appearance model of one pyramid level. Coarse levels get shorter offsets, since long ones blur them."""
+    radius = _WIDEST_RADIUS if level.spacing_mm < _COARSE_FROM_MM else _WIDEST_RADIUS - 1
     return learn_model(field, some_of(np.flatnonzero(level.lungs), _LEARNING_VOXELS), radius, level.grid.steps)
 
 
 def anchored_table(model: AppearanceModel, field: Field, voxels: Array) -> Array:
-    """W[voxel, level], per neighbour so that its scale is the same for any neighbourhood."""
+    """W[voxel, grey], per neighbour so that its scale is the same for any neighbourhood."""
     return conditional_energies(model, field, voxels) / (2 * len(model.potentials))
 
 
 def table_score(table: Array) -> Score:
-    """The mean of W, interpolated between levels. Its cost does not depend on the number of neighbours."""
-    count, levels = table.shape
-    flat, rows = table.ravel(), np.arange(count) * levels
+    """The mean of W, interpolated between greys. Its cost does not depend on the number of neighbours."""
+    count, greys = table.shape
+    flat, rows = table.ravel(), np.arange(count) * greys
 
     def score(values: Array) -> tuple[float, Array]:
-        below, share = split_levels(values, levels)
+        below, share = split_greys(values, greys)
         low = flat.take(rows + below)
         slope = flat[1:].take(rows + below) - low
         return float((low + share * slope).mean(dtype=float)), slope / count
@@ -49,20 +50,20 @@ def table_score(table: Array) -> Score:
     return score
 
 
-def anchored_gibbs(baseline: Level, followup: Level, voxels: Array) -> Comparison:
+def anchored_gibbs(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array) -> Comparison:
     field = field_of(baseline)
     table = anchored_table(learn_level(baseline, field), field, voxels)
     return Comparison(voxels, equalised(followup), table_score(table))
 
 
-def joined_gibbs(baseline: Level, followup: Level, voxels: Array) -> Comparison:
-    """With the clique that joins the scans at the same place.
+def joined_gibbs(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array) -> Comparison:
+    """The anchored energy plus that of a clique which joins the two scans at the same place.
 
     Its potential is the log of observed over expected co-occurrence, so its energy is their mutual information.
     """
     field = field_of(baseline)
     anchored = table_score(anchored_table(learn_level(baseline, field), field, voxels))
-    joining = histogram_score(adaptive_parzen_mi, field.at(field.sites(voxels)), LEVELS)
+    joining = histogram_score(adaptive_parzen_mi, field.at(field.sites(voxels)), GREYS)
 
     def score(values: Array) -> tuple[float, Array]:
         (energy, slope), (information, joining_slope) = anchored(values), joining(values)

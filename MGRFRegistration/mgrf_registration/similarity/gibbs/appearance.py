@@ -1,5 +1,6 @@
 """The appearance model: characteristic neighbours and their potentials, learned from the baseline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,11 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.similarity.gibbs.cooccurrence import Field, candidate_offsets
 from mgrf_registration.similarity.gibbs.lcdg import Mixture, fit_lcdg
 
-LEVELS = 16
+GREYS = 16  # the paper's Q: equalised grey values; 16 to 32 aligned equally well
 _LEAST_NEIGHBOURS = 3
+
+# Splits the candidates' energies into a low and a high class.
+Fit = Callable[[Array], Mixture]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,7 @@ class AppearanceModel:
     candidates: Array  # [n, 3] voxel offsets; each stands for itself and its opposite
     energies: Array  # [n] the relative energy of each candidate
     fit: Mixture  # of `energies`; its threshold picks the neighbours
-    potentials: Array  # [neighbours, level at the voxel, level at the offset]
+    potentials: Array  # [neighbours, grey at the voxel, grey at the offset]
 
     @property
     def neighbours(self) -> Array:
@@ -41,11 +45,11 @@ def potentials_and_energies(counts: Array, site_count: int) -> tuple[Array, Arra
     return potentials, (relative_size * potentials * frequencies).sum(axis=(1, 2))
 
 
-def learn_model(field: Field, voxels: Array, radius: int, steps: Array) -> AppearanceModel:
+def learn_model(field: Field, voxels: Array, radius: int, steps: Array, split: Fit = fit_lcdg) -> AppearanceModel:
     """Learn from the cliques that start at the flat indices `voxels`, among all offsets up to `radius` voxels."""
     candidates = candidate_offsets(radius)
     potentials, energies = potentials_and_energies(field.cooccurrences(field.sites(voxels), candidates), len(voxels))
-    fit = fit_lcdg(energies)
+    fit = split(energies)
     # With fewer, the neighbourhood could not reach in all three directions.
     threshold = min(fit.threshold, float(np.sort(energies)[-_LEAST_NEIGHBOURS]))
     fit = Mixture(fit.weights, fit.means, fit.sigmas, fit.is_high, threshold)

@@ -1,4 +1,4 @@
-"""Which grey levels occur together at an offset."""
+"""Which greys occur together at an offset."""
 
 from itertools import product
 
@@ -13,11 +13,11 @@ def candidate_offsets(radius: int) -> Array:
 
 
 class Field:
-    """Discrete levels on the lung. Everything else, beyond the array too, has the extra level `levels`."""
+    """The lung as whole greys, from 0 to `greys` - 1. Everything else, beyond the array too, has the value `greys`."""
 
-    def __init__(self, equalised: Array, lungs: Array, levels: int, reach: int) -> None:
-        self.levels, self._shape, self._reach = levels, lungs.shape, reach
-        padded = np.pad(np.where(lungs, np.rint(equalised).astype(np.uint8), levels), reach, constant_values=levels)
+    def __init__(self, equalised: Array, lungs: Array, greys: int, reach: int) -> None:
+        self.greys, self._shape, self._reach = greys, lungs.shape, reach
+        padded = np.pad(np.where(lungs, np.rint(equalised).astype(np.uint8), greys), reach, constant_values=greys)
         self._strides, self._flat = np.array(padded.strides) // padded.itemsize, padded.ravel()
 
     def sites(self, voxels: Array) -> Array:
@@ -29,8 +29,8 @@ class Field:
         return self._flat.take(sites if offset is None else sites + int(offset @ self._strides))
 
     def cooccurrences(self, sites: Array, offsets: Array) -> Array:
-        """Counts [offset, level at the site, level at the offset] over cliques with both ends in the lung."""
-        size = self.levels + 1
+        """Counts [offset, grey at the site, grey at the offset] over cliques with both ends in the lung."""
+        size = self.greys + 1
         rows = self.at(sites).astype(np.intp) * size
         counts = [np.bincount(rows + self.at(sites, offset), minlength=size * size) for offset in offsets]
         return np.reshape(counts, (-1, size, size))[:, :-1, :-1]

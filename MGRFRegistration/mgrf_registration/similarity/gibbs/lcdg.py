@@ -8,7 +8,7 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 
-BINS = 64
+BINS = 64  # of the histogram that is fitted
 _EM_STEPS = 60
 _MOST_EXTRA_GAUSSIANS = 4  # of each sign
 
