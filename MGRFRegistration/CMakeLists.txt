@@ -158,6 +158,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/tracking.py
   mgrf_registration/nodules/volumetry.py
   mgrf_registration/pair/__init__.py
+  mgrf_registration/pair/map_styles.py
   mgrf_registration/pair/maps.py
   mgrf_registration/pair/pipeline.py
   mgrf_registration/pair/result.py

@@ -15,19 +15,20 @@ from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.pair.result import Result
 from mgrf_registration.similarity.agreement import in_common_values
-from mgrf_registration.similarity.gibbs.anchored import field_of
+from mgrf_registration.similarity.comparison import some_of
+from mgrf_registration.similarity.gibbs.anchored import equalised, field_of
+from mgrf_registration.similarity.gibbs.appearance import GREYS, AppearanceModel, Fit, learn_model
+from mgrf_registration.similarity.gibbs.cooccurrence import Field
 from mgrf_registration.similarity.gibbs.energy import voxel_energies
+from mgrf_registration.similarity.gibbs.lcdg import fit_lcdg, fit_two_gaussians
 from mgrf_registration.similarity.metrics import BY_NAME
 
-MAPS = {
-    "baseline-energy": "Gibbs energy of the baseline",
-    "followup-energy": "Gibbs energy of the registered follow-up",
-    "agreement": "Agreement (anchored Gibbs energy)",
-    "jacobian": "Local volume change",
-    "confidence": "Local confidence",
-}
+MAPS = {name: style.title for name, style in MAP_STYLES.items()}
+_WIDE_FITS: dict[str, Fit] = {"lcdg-energy": fit_lcdg, "em-energy": fit_two_gaussians}
+_WIDE_MM, _WIDE_RADIUS, _WIDE_LEARNING_VOXELS = 3.0, 7, 20_000
 _SIGMA_VOXELS = 1.5
 _BREATHING_SIGMA_VOXELS = 8
 _UNLIKE_HU = 500
@@ -53,9 +54,10 @@ class ReviewMaps:
         if name == "confidence":
             return _within(resample(self.result.quality.confidence, self._lungs.grid).array, self._lungs)
         if name == "baseline-energy":
-            return _within(
-                _energies(self.result, self._fixed, self._fixed), Volume(self._fixed.lungs, self._fixed.grid)
-            )
+            fixed = self._fixed
+            return _within(_energies(self.result.model, fixed, fixed), Volume(fixed.lungs, fixed.grid))
+        if name in _WIDE_FITS:
+            return _wide_energy(self._baseline.level(_WIDE_MM), _WIDE_FITS[name])
         return self._compared(name, transform)
 
     def _compared(self, name: str, transform: Transform) -> Volume:
@@ -68,12 +70,12 @@ class ReviewMaps:
         own = fixed
         if not BY_NAME[self.result.settings.metric].values_correspond:
             own, warped = in_common_values(fixed, warped)
-        energies = _energies(self.result, warped, warped)
+        energies = _energies(self.result.model, warped, warped)
         if name == "followup-energy":
             return _within(energies, region)
         # Vessels have far more energy than the air between them, so agreement is a share of the scans' own energy.
-        energies += _energies(self.result, own, own) * region.array
-        anchored, both = smooth(np.stack([_energies(self.result, warped, own), energies / 2]), _SIGMA_VOXELS)
+        energies += _energies(self.result.model, own, own) * region.array
+        anchored, both = smooth(np.stack([_energies(self.result.model, warped, own), energies / 2]), _SIGMA_VOXELS)
         share = (anchored + _ENERGY_FLOOR) / (np.abs(both) + _ENERGY_FLOOR)
         return _within(np.minimum(share, _likeness(own, warped)), region)
 
@@ -84,15 +86,27 @@ class ReviewMaps:
         return resample(lungs, grid, dtype=bool)
 
     @cached_property
+    def _baseline(self) -> PreparedChest:
+        return prepare_chest(self.baseline, self.result.baseline_lungs, "baseline")
+
+    @property
     def _fixed(self) -> PyramidLevel:
-        return prepare_chest(self.baseline, self.result.baseline_lungs, "baseline").level(STANDARD_MM)
+        return self._baseline.level(STANDARD_MM)
 
     @cached_property
     def _moving(self) -> PreparedChest:
         return prepare_chest(self.followup, self.result.followup_lungs, "follow-up")
 
 
-def _energies(result: Result, centres: PyramidLevel, neighbours: PyramidLevel) -> Array:
+def _wide_energy(level: PyramidLevel, split: Fit) -> Volume:
+    field, voxels = Field(equalised(level), level.lungs, GREYS, _WIDE_RADIUS), np.flatnonzero(level.lungs)
+    model = learn_model(field, some_of(voxels, _WIDE_LEARNING_VOXELS), _WIDE_RADIUS, level.grid.steps, split)
+    energies = np.full(level.grid.shape, np.nan, np.float32)
+    energies.reshape(-1)[voxels] = voxel_energies(model, field, voxels, field.at(field.sites(voxels)))
+    return Volume(energies / (2 * len(model.potentials)), level.grid)
+
+
+def _energies(model: AppearanceModel, centres: PyramidLevel, neighbours: PyramidLevel) -> Array:
     """Of each lung voxel of `centres` among its neighbours in `neighbours`, per neighbour."""
     own = field_of(centres)
     around = own if neighbours is centres else field_of(neighbours)
@@ -100,10 +114,10 @@ def _energies(result: Result, centres: PyramidLevel, neighbours: PyramidLevel) -
 
     def fill(part: slice) -> None:
         levels = own.at(own.sites(voxels[part]))
-        energies.reshape(-1)[voxels[part]] = voxel_energies(result.model, around, voxels[part], levels)
+        energies.reshape(-1)[voxels[part]] = voxel_energies(model, around, voxels[part], levels)
 
     parallel_map(fill, chunks(len(voxels), _VOXELS_PER_CHUNK))
-    return energies / (2 * len(result.model.potentials))
+    return energies / (2 * len(model.potentials))
 
 
 def _likeness(baseline: PyramidLevel, warped: PyramidLevel) -> Array:
