@@ -4,7 +4,6 @@ set(MODULE_NAME MGRFRegistration)
 set(MODULE_PYTHON_SCRIPTS
   MGRFRegistration.py
   MGRFRegistrationLib/__init__.py
-  MGRFRegistrationLib/events.py
   MGRFRegistrationLib/panels/__init__.py
   MGRFRegistrationLib/panels/export.py
   MGRFRegistrationLib/panels/inspect.py
@@ -15,21 +14,23 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/panels/panel.py
   MGRFRegistrationLib/panels/register.py
   MGRFRegistrationLib/panels/report.py
+  MGRFRegistrationLib/panels/resources.py
   MGRFRegistrationLib/panels/scans.py
   MGRFRegistrationLib/panels/section.py
   MGRFRegistrationLib/panels/tables.py
-  MGRFRegistrationLib/resources.py
   MGRFRegistrationLib/scene/__init__.py
+  MGRFRegistrationLib/scene/alignment.py
+  MGRFRegistrationLib/scene/computation.py
+  MGRFRegistrationLib/scene/computations.py
   MGRFRegistrationLib/scene/coordinates.py
+  MGRFRegistrationLib/scene/dates.py
+  MGRFRegistrationLib/scene/events.py
   MGRFRegistrationLib/scene/exchange.py
-  MGRFRegistrationLib/scene/job.py
-  MGRFRegistrationLib/scene/jobs_of_scans.py
   MGRFRegistrationLib/scene/landmark_files.py
   MGRFRegistrationLib/scene/landmarks.py
   MGRFRegistrationLib/scene/maps.py
   MGRFRegistrationLib/scene/masks.py
   MGRFRegistrationLib/scene/nodes.py
-  MGRFRegistrationLib/scene/nodule_dates.py
   MGRFRegistrationLib/scene/nodule_points.py
   MGRFRegistrationLib/scene/nodules.py
   MGRFRegistrationLib/scene/outlines.py
@@ -37,9 +38,12 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/report.py
   MGRFRegistrationLib/scene/review.py
   MGRFRegistrationLib/scene/scan_info.py
+  MGRFRegistrationLib/scene/scans.py
+  MGRFRegistrationLib/scene/state.py
   MGRFRegistrationLib/scene/store.py
   MGRFRegistrationLib/scene/transforms.py
   MGRFRegistrationLib/scene/volumes.py
+  MGRFRegistrationLib/scene/watcher.py
   MGRFRegistrationLib/views/__init__.py
   MGRFRegistrationLib/views/checkerboard.py
   MGRFRegistrationLib/views/desktop.py
@@ -47,6 +51,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/views/lines.py
   MGRFRegistrationLib/views/linking.py
   MGRFRegistrationLib/views/model.py
+  MGRFRegistrationLib/views/options.py
   MGRFRegistrationLib/views/outline_editor.py
   MGRFRegistrationLib/views/overlay.py
   MGRFRegistrationLib/views/pairs.py

@@ -15,7 +15,7 @@ from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModuleWidget,
 )
 
-from MGRFRegistrationLib.resources import resource_path
+from MGRFRegistrationLib.panels.resources import resource_path
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -50,7 +50,7 @@ def _load_sample(_source: Any) -> None:
     with slicer.util.tryWithErrorDisplay(_("The sample could not be made."), waitCursor=True):
         logic = MGRFRegistrationLogic()
         logic.loadSample()
-        slicer.util.setSliceViewerLayers(background=logic.review.scan_node("baseline"), fit=True)
+        slicer.util.setSliceViewerLayers(background=logic.review.scans.node("baseline"), fit=True)
 
 
 def _offer_sample_data() -> None:
@@ -112,26 +112,26 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         from mgrf_registration.pair.settings import Settings
         from MGRFRegistrationLib.scene.registration import Registration
 
-        self.review.choose_scans(baseline, followup)
-        self.review.set_node("baselineMask", baselineMask)
-        self.review.set_node("followupMask", followupMask)
-        Registration(self.review).start(Settings(stage=stage, metric=metric)).wait()
-        return self.review.require_result()
+        self.review.scans.choose(baseline, followup)
+        registration = Registration(self.review)
+        registration.mask_nodes["baseline"], registration.mask_nodes["followup"] = baselineMask, followupMask
+        registration.start(Settings(stage=stage, metric=metric)).wait()
+        return self.review.alignment.require_result()
 
     @property
     def transformNode(self) -> Node | None:
-        return self.review.node("transform")
+        return self.review.alignment.state.transform_node
 
     @property
     def affineTransformNode(self) -> Node | None:
-        return self.review.node("affineTransform")
+        return self.review.alignment.state.affine_node
 
     def openResult(self, folder: str, baselinePath: str | None = None, followupPath: str | None = None) -> Result:
         """Load a folder of `mgrf register` or `mgrf batch`. The paths are for scans that have moved."""
         from MGRFRegistrationLib.scene.exchange import open_folder
 
         open_folder(self.review, str(folder), [baselinePath, followupPath]).wait()
-        return self.review.require_result()
+        return self.review.alignment.require_result()
 
     def loadSample(self, spacingMm: float = 1.5) -> PhantomPair:
         """Add and choose a simulated pair. Returns it with its true landmarks and nodules."""
@@ -165,7 +165,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
     def noduleRecords(self) -> list[dict[str, Any]]:
         """Each nodule's figures after any edits, as nodules.json has them."""
         from mgrf_registration.nodules.table import record_of
-        from MGRFRegistrationLib.scene.nodule_dates import days_apart
+        from MGRFRegistrationLib.scene.dates import days_apart
         from MGRFRegistrationLib.scene.nodules import Nodules
 
         nodules = Nodules(self.review)
@@ -203,7 +203,7 @@ class MGRFRegistrationTest(ScriptedLoadableModuleTest):
         self.delayDisplay("Registering a simulated pair")
         logic = MGRFRegistrationLogic()
         pair = logic.loadSample(3.0)
-        result = logic.register(*logic.review.scan_nodes)
+        result = logic.register(*logic.review.scans.nodes)
         assert result.verdict == "good", result.reasons
         assert logic.transformNode
         to_followup = logic.transformNode.GetTransformFromParent()

@@ -51,9 +51,9 @@ def time_registration(desktop, paths, folder, runs) -> dict[str, str]:
     for _ in range(runs):
         watch = Stopwatch(desktop)
         desktop.click("registerButton")
-        affine = watch.until(lambda: review.preview or not desktop.control("cancelButton").enabled)
+        affine = watch.until(lambda: review.alignment.preview or not desktop.control("cancelButton").enabled)
         whole = watch.until(lambda: not desktop.control("cancelButton").enabled)
-        assert review.result, desktop.control("registerStatus").text
+        assert review.alignment.result, desktop.control("registerStatus").text
         command_line = command_line_seconds(paths, folder)
         found.append([command_line, whole, whole - command_line, affine, watch.longest_stall])
     titles = ("`mgrf register`", "Press to result", "Slicer's extra (at most 1.5)", "Press to affine", "Longest stall")
@@ -95,11 +95,11 @@ def time_answers(desktop) -> dict[str, str]:
     from MGRFRegistrationLib.scene.landmarks import Landmarks
 
     review = desktop.widget.logic.review
-    lungs = review.result.baseline_lungs
+    lungs = review.alignment.result.baseline_lungs
     starts = lungs.grid.to_lps(np.random.default_rng(0).permutation(np.argwhere(lungs.array))[:LANDMARKS])
-    ends = review.result.transform(starts) + 1
+    ends = review.alignment.result.transform(starts) + 1
     Landmarks(review).add([LandmarkPair("", tuple(a), tuple(b)) for a, b in zip(starts, ends, strict=True)])
-    points = review.node("followupPoints")
+    points = Landmarks(review).node("followup")
 
     def nudge():
         points.SetNthControlPointPosition(0, *((position(points, 0) + 0.1) * FLIP))
@@ -138,7 +138,7 @@ def time_maps_and_scene(desktop, folder) -> dict[str, str]:
         start = time.perf_counter()
         action(folder / "review.mrb")
         rows[f"{title} the scene, s"] = f"{time.perf_counter() - start:.2f}"
-        assert desktop.widget.logic.review.result
+        assert desktop.widget.logic.review.alignment.result
         desktop.close_scene()
     return rows
 
@@ -147,7 +147,7 @@ def measure(desktop, paths, folder, runs) -> dict[str, str]:
     from host.measures import load_dicom, load_volume
 
     review = desktop.widget.logic.review
-    review.choose_scans(*(load_dicom(path) if path.is_dir() else load_volume(path) for path in paths))
+    review.scans.choose(*(load_dicom(path) if path.is_dir() else load_volume(path) for path in paths))
     start = time.perf_counter()
     desktop.save_scene(folder / "scans.mrb")
     scans_alone = {"Save the two scans alone, s": f"{time.perf_counter() - start:.2f}"}

@@ -41,7 +41,7 @@ def review(desktop):
 def scans(review, phantom):
     """The phantom's two nodes, chosen as the baseline and the follow-up."""
     add_sample(review, sample_scans(phantom))
-    return review.scan_nodes
+    return review.scans.nodes
 
 
 @pytest.fixture

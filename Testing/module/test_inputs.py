@@ -73,7 +73,7 @@ def test_a_follow_up_under_our_own_result_gives_the_same_answer_again(desktop, r
     scans[1].SetAndObserveTransformNodeID(own.GetID())
     first, node = logic.register(*scans, stage="affine"), logic.transformNode
     own.SetAndObserveTransformNodeID(node.GetID())
-    assert review.result is first
+    assert review.alignment.result is first
     second = logic.register(*scans, stage="affine")
     assert np.array_equal(first.transform(phantom.baseline_points), second.transform(phantom.baseline_points))
     assert (scans[1].GetParentTransformNode(), own.GetParentTransformNode(), logic.transformNode) == (own, node, node)
@@ -122,7 +122,8 @@ def test_a_segmentation_is_used_and_an_empty_one_refused(desktop, review, scans,
     desktop.choose("lastStageBox", "Affine")
     register(desktop)
     used, whole = (
-        each.array.sum() * each.grid.voxel_mm3 for each in (review.result.baseline_lungs, phantom_result.baseline_lungs)
+        each.array.sum() * each.grid.voxel_mm3
+        for each in (review.alignment.result.baseline_lungs, phantom_result.baseline_lungs)
     )
     assert 0.3 < used / whole < 0.7
 
@@ -146,9 +147,9 @@ def test_dicom_dates_order_the_scans_and_differing_patients_are_named(desktop, r
     later = file_as_dicom(add_volume_node(phantom.followup, "later"), "ID-one", "1.2", "20210301")
     earlier = file_as_dicom(add_volume_node(phantom.baseline, "earlier"), "ID-two", "1.3", "20210101")
     slicer.app.processEvents()
-    assert review.scan_nodes == [earlier, later]
+    assert review.scans.nodes == [earlier, later]
     assert desktop.control("datesNote").text == "2021-01-01 to 2021-03-01: 59 days."
-    review.choose_scans(later, earlier)
+    review.scans.choose(later, earlier)
     assert "dated before the baseline" in desktop.control("datesNote").text
     desktop.choose("lastStageBox", "Affine")
     register(desktop)

@@ -58,13 +58,17 @@ def check_nothing_is_left(desktop):
     ids=["cancel", "quit", "kill"],
 )
 def test_the_earlier_result_and_the_points_survive(registered, review, interrupt, message):
-    earlier = review.result
+    earlier = review.alignment.result
     Landmarks(review).add([PAIR])
     start_running(registered)
     interrupt(registered)
     check_nothing_is_left(registered)
     assert message in registered.control("registerStatus").text
-    assert (review.result, review.stage, Landmarks(review).pairs()) == (earlier, "deformable", [PAIR])
+    assert (review.alignment.result, review.alignment.stage, Landmarks(review).pairs()) == (
+        earlier,
+        "deformable",
+        [PAIR],
+    )
     assert registered.control("registerButton").enabled
 
 
@@ -77,11 +81,11 @@ def test_closing_the_scene_stops_the_run(desktop, scans):
 
 def test_deleting_a_scan_stops_the_run_and_keeps_the_rest(registered, review, scans):
     Landmarks(review).add([PAIR])
-    transform, points = review.node("transform"), review.node("followupPoints")
+    transform, points = review.alignment.state.transform_node, Landmarks(review).node("followup")
     start_running(registered)
     registered.scene.RemoveNode(scans[1])
     check_nothing_is_left(registered)
-    assert review.scan_nodes == [scans[0], None]
+    assert review.scans.nodes == [scans[0], None]
     assert registered.control("followupSelector").currentNode() is None
     assert registered.scene.IsNodePresent(transform)
     assert (points.GetNumberOfControlPoints(), points.GetDisplayVisibility()) == (1, 1)

@@ -43,7 +43,12 @@ def test_the_warped_scan_masks_and_maps_become_ordinary_nodes(registered, phanto
 def test_the_transform_saved_reloaded_inverted_and_hardened_reproduces_our_result(
     registered, review, scans, phantom, tmp_path
 ):
-    result, node, points, path = review.result, review.node("transform"), phantom.baseline_points, tmp_path / "t.h5"
+    result, node, points, path = (
+        review.alignment.result,
+        review.alignment.state.transform_node,
+        phantom.baseline_points,
+        tmp_path / "t.h5",
+    )
     expected, storage = result.transform(points), node.CreateDefaultStorageNode()
     storage.UnRegister(None)
     storage.SetFileName(str(path))
@@ -66,7 +71,7 @@ def test_the_transform_saved_reloaded_inverted_and_hardened_reproduces_our_resul
     inside = hardened.grid.points()[20:-20:3, 20:-20:3, 20:-20:3]
     assert np.abs(sample(hardened, inside) - sample(phantom.followup, result.transform(inside))).max() < 2
     assert np.median(np.abs(sample(hardened, inside) - sample(ours, inside))) < 10
-    assert "moved or changed" in review.why_no_result()
+    assert "moved or changed" in review.alignment.why_no_result()
 
 
 @pytest.mark.parametrize("is_module_open", [True, False])
@@ -99,9 +104,11 @@ def test_a_saved_scene_reopens_with_result_pairs_and_settings(
         assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 3
         review = desktop.open_module().logic.review
 
-    assert np.array_equal(review.result.transform(points), phantom_result.transform(points))
+    assert np.array_equal(review.alignment.result.transform(points), phantom_result.transform(points))
     assert np.allclose(
-        through(review.node("transform").GetTransformFromParent(), points), review.result.transform(points), atol=1e-3
+        through(review.alignment.state.transform_node.GetTransformFromParent(), points),
+        review.alignment.result.transform(points),
+        atol=1e-3,
     )
     assert rows_of(desktop.control("pairsTable")) == rows
     assert desktop.control("affineButton").checked
@@ -115,13 +122,13 @@ def test_a_result_survives_saving_scans_that_are_left_handed_sheared_or_bent(
 ):
     flipped = phantom.baseline.crop((slice(None, None, -1), slice(None), slice(None)))
     sheared = replace(flipped.grid, steps=flipped.grid.steps + np.array([[0, 0.5, 0], [0, 0, 0], [0, 0, 0]]))
-    review.scan_node("followup").SetAndObserveTransformNodeID(tilt_node(phantom.followup.grid).GetID())
-    review.choose_scans(add_volume_node(replace(flipped, grid=sheared), "tilted"), review.scan_node("followup"))
+    review.scans.node("followup").SetAndObserveTransformNodeID(tilt_node(phantom.followup.grid).GetID())
+    review.scans.choose(add_volume_node(replace(flipped, grid=sheared), "tilted"), review.scans.node("followup"))
     give_result(phantom_result)
     desktop.save_scene(tmp_path / "review.mrb")
     desktop.close_scene()
     desktop.load_scene(tmp_path / "review.mrb")
-    assert review.why_no_result() == ""
+    assert review.alignment.why_no_result() == ""
 
 
 def test_a_scene_from_a_newer_release_is_refused_and_left_alone(registered, review):
@@ -154,7 +161,7 @@ def test_a_result_folder_opens_for_review_even_after_its_scans_moved(
     assert not desktop.control("locateButton").visible
     assert "no longer at" in finish("openButton", tmp_path / "case 7")
     assert finish("locateButton", moved / "baseline.nrrd", moved / "followup.nrrd") == ""
-    assert review.scan_name("followup") == "case 7 follow-up"
+    assert review.scans.name("followup") == "case 7 follow-up"
     assert desktop.control("verdictNote").text.startswith("Good")
     points = phantom.baseline_points
-    assert np.allclose(review.result.transform(points), phantom_result.transform(points), atol=1e-4)
+    assert np.allclose(review.alignment.result.transform(points), phantom_result.transform(points), atol=1e-4)

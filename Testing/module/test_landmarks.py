@@ -62,7 +62,7 @@ def test_pairs_are_placed_and_dragged_before_any_registration(desktop, landmarks
 
 def test_the_table_and_its_statistics_are_true_distances(registered, review, four_pairs):
     starts, ends = np.array([(pair.baseline, pair.followup) for pair in four_pairs]).transpose(1, 0, 2)
-    errors = np.array([np.linalg.norm(move(starts) - ends, axis=1) for move in review.transforms.values()])
+    errors = np.array([np.linalg.norm(move(starts) - ends, axis=1) for move in review.alignment.transforms.values()])
     assert np.allclose(np.array(table(registered))[:, 1:4].astype(float), errors.T, atol=0.006)
     expected = [
         errors.mean(1),
@@ -155,7 +155,9 @@ def test_the_reader_completes_suggestions_and_an_estimate_never_counts(registere
     registered.wait_until(lambda: registered.control("placeButton").checked)
     suggested = np.array([pair.baseline for pair in landmarks.pairs()])
     assert len(suggested) == 10
-    assert np.allclose(registered.views["Red+"].pixel_of(review.result.affine(suggested[0])), (200, 200, 0), atol=1)
+    assert np.allclose(
+        registered.views["Red+"].pixel_of(review.alignment.result.affine(suggested[0])), (200, 200, 0), atol=1
+    )
     place_pair(registered, None, phantom.baseline_to_followup(suggested[:1])[0])
     assert np.allclose(registered.views["Red"].pixel_of(suggested[1]), (200, 200, 0), atol=1)
     assert "Find point 2" in registered.control("landmarksStatus").text

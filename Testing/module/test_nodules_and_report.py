@@ -133,7 +133,7 @@ def test_figures_follow_the_segment_editor_and_all_survives_a_saved_scene(
     click_nodule(registered, "baseline", growing.baseline_lps)
     whole = float(rows(registered)[1][3])
     registered.click("editFollowupButton")
-    assert registered.views["Red"].layers.GetBackgroundVolumeID() == review.scan_node("followup").GetID()
+    assert registered.views["Red"].layers.GetBackgroundVolumeID() == review.scans.node("followup").GetID()
     editor.paint(lambda lps: lps[:, 0] > growing.followup_lps[0], "Remove")
     registered.widget.enter()
     assert float(rows(registered)[1][3]) == pytest.approx(whole / 2, rel=0.06)

@@ -19,7 +19,7 @@ def shown_name(desktop):
 def test_register_shows_progress_then_the_affine_then_the_result(desktop, review, scans, phantom, phantom_result):
     desktop.click("registerButton")
     assert not desktop.control("registerButton").enabled
-    desktop.wait_until(lambda: review.preview)
+    desktop.wait_until(lambda: review.alignment.preview)
     assert "affine, not yet judged" in shown_name(desktop)
     assert 0 < desktop.control("progressBar").value < 100
     desktop.wait_until(lambda: desktop.control("registerButton").enabled)
@@ -30,7 +30,7 @@ def test_register_shows_progress_then_the_affine_then_the_result(desktop, review
     assert mean_error(logic.transformNode, points, phantom.followup_points) < 1
     assert mean_error(logic.transformNode, points, phantom_result.transform(points)) < 0.1
     assert np.allclose(
-        through(logic.affineTransformNode.GetTransformFromParent(), points), review.result.affine(points)
+        through(logic.affineTransformNode.GetTransformFromParent(), points), review.alignment.result.affine(points)
     )
     assert scans[1].GetParentTransformNode() is None
 
@@ -66,11 +66,11 @@ def test_the_sample_is_offered_in_sample_data_and_in_the_panel(desktop, review, 
     monkeypatch.setattr("mgrf_registration.phantom.make_phantom_pair", lambda spacing: phantom)
     (source,) = slicer.modules.sampleDataSources["MGRF Registration"]
     source.customDownloader(source)
-    assert np.array_equal(slicer.util.arrayFromVolume(review.scan_node("followup")), phantom.followup.array)
+    assert np.array_equal(slicer.util.arrayFromVolume(review.scans.node("followup")), phantom.followup.array)
 
 
 def test_a_failed_result_is_not_presented_as_aligned(registered, review, scans, give_result, phantom_result):
-    desktop, good_node = registered, review.node("transform")
+    desktop, good_node = registered, review.alignment.state.transform_node
     give_result(replace(phantom_result, quality=replace(phantom_result.quality, verdict="failed", reasons=["<b>Why"])))
     assert desktop.control("verdictNote").text.splitlines() == [
         "Failed: the scans are NOT aligned. Do not use this result.",
@@ -78,8 +78,8 @@ def test_a_failed_result_is_not_presented_as_aligned(registered, review, scans, 
     ]
     assert desktop.control("beforeButton").checked
     assert "not registered" in shown_name(desktop)
-    assert review.node("transform") is not good_node
-    assert "FAILED" in review.node("transform").GetName()
+    assert review.alignment.state.transform_node is not good_node
+    assert "FAILED" in review.alignment.state.transform_node.GetName()
     desktop.press("3")
     assert "FAILED" in shown_name(desktop)
     desktop.widget.exit()
@@ -93,7 +93,7 @@ def test_scans_that_are_not_ct_need_masks_and_the_choice_for_differing_grey_valu
     desktop.choose("followupSelector", add_volume_node(phantom.followup.with_array(inverted), "MR"))
     register(desktop)
     assert "mask" in desktop.control("registerStatus").text
-    assert review.node("transform") is None
+    assert review.alignment.state.transform_node is None
 
     mask = add_volume_node(phantom_result.followup_lungs, "mask", "vtkMRMLLabelMapVolumeNode")
     desktop.choose("followupMaskSelector", mask)
@@ -101,8 +101,8 @@ def test_scans_that_are_not_ct_need_masks_and_the_choice_for_differing_grey_valu
     desktop.choose("lastStageBox", "Affine")
     assert desktop.control("metricBox").currentText.startswith("Adaptive Parzen")
     register(desktop)
-    assert review.result.settings.metric == "apw-mi"
-    assert mean_error(review.node("transform"), phantom.baseline_points, phantom.followup_points) < 4
+    assert review.alignment.result.settings.metric == "apw-mi"
+    assert mean_error(review.alignment.state.transform_node, phantom.baseline_points, phantom.followup_points) < 4
     assert "stopped after the affine" in desktop.control("deformableButton").toolTip
 
 
@@ -131,6 +131,6 @@ def test_a_result_is_withdrawn_while_its_scan_is_moved_and_returns_with_its_pair
     assert "not registered" in shown_name(desktop)
     scans[1].SetOrigin(origin)
     desktop.choose("followupSelector", add_volume_node(phantom.followup, "another"))
-    assert review.result is None
+    assert review.alignment.result is None
     desktop.choose("followupSelector", scans[1])
     assert desktop.control("verdictNote").text.startswith("Good")

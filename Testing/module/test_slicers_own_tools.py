@@ -105,7 +105,7 @@ def test_views_and_keys_work_after_reload(registered):
     registered.reload_module()
     assert registered.views["Red"].logic.GetBlend().GetStencil() is not None
     registered.press("1")
-    assert registered.widget.logic.review.stage == "before"
+    assert registered.widget.logic.review.alignment.stage == "before"
 
 
 def test_the_sample_is_offered_when_the_module_is_installed_after_startup(desktop, monkeypatch):

@@ -20,7 +20,7 @@ def black_and_white(desktop, review):
         array[:2], array[-2:] = -1000, 40
         grid = Grid.axial(array.shape, (10, 10, 10), np.full(3, -295))
         nodes.append(add_volume_node(Volume(array, grid), str(value)))
-    review.choose_scans(*nodes)
+    review.scans.choose(*nodes)
     desktop.views["Red"].node.SetFieldOfView(200, 200, 10)
     return desktop
 
@@ -130,7 +130,7 @@ def test_side_by_side_views_follow_each_other_and_the_cursor_shows_the_matching_
     pointed[2] = above.node.GetSliceOffset()
     above.mouse("MouseMove", pointed)
     rows, columns = np.nonzero(np.diff(below.picture()[..., :2].astype(int))[..., 0] > 100)
-    expected = below.pixel_of(review.result.transform(pointed))
+    expected = below.pixel_of(review.alignment.result.transform(pointed))
     assert np.allclose([columns.mean(), 399 - rows.mean(), 0], expected, atol=2)
     above.mouse("Leave", pointed)
 
@@ -171,14 +171,17 @@ def test_a_map_follows_the_stage_and_is_read_at_the_cursor(registered, review, p
     desktop.press("2")
     show_map(desktop, "Local volume change")
     desktop.views["Red"].mouse("MouseMove", point)
-    ratio, confidence = np.linalg.det(review.result.affine.matrix), review.result.quality.confidence_at(point[None])[0]
+    ratio, confidence = (
+        np.linalg.det(review.alignment.result.affine.matrix),
+        review.alignment.result.quality.confidence_at(point[None])[0],
+    )
     assert desktop.control("cursorNote").text == f"At the cursor: confidence {confidence:.2f}, map {ratio:.2f}"
     desktop.views["Red"].mouse("MouseMove", np.add(point, (0, 150, 0)))
     assert "outside the lungs" in desktop.control("cursorNote").text
 
 
 def test_the_model_shows_as_a_neighbourhood_and_plots(registered, review):
-    desktop, model = registered, review.result.model
+    desktop, model = registered, review.alignment.result.model
     desktop.three_d_view().render()
     desktop.choose("chartBox", "Neighbourhood and energy histogram")
     assert slicer.app.layoutManager().layout == LAYOUTS.SlicerLayoutConventionalPlotView
@@ -195,7 +198,9 @@ def test_the_model_shows_as_a_neighbourhood_and_plots(registered, review):
     assert np.trapezoid(low[1] + high[1], low[0]) == pytest.approx(np.trapezoid(histogram[1], histogram[0]), rel=0.35)
     assert threshold[0].tolist() == [model.fit.threshold] * 2
     desktop.choose("chartBox", "Neighbourhood and convergence")
-    assert [len(x) for x, _ in curves()] == [len(level.values) for level in review.result.convergence if level.values]
+    assert [len(x) for x, _ in curves()] == [
+        len(level.values) for level in review.alignment.result.convergence if level.values
+    ]
 
 
 @pytest.mark.parametrize("mode", ["Checkerboard", "Flicker", "Two colours", "Side by side"])
@@ -210,10 +215,10 @@ def test_leaving_the_module_leaves_plain_views_and_no_keys(registered, review, s
     assert view.logic.GetBlend().GetStencil() is None
     assert slicer.app.layoutManager().layout == LAYOUTS.SlicerLayoutFourUpView
     desktop.press("1")
-    assert review.stage == "deformable"
+    assert review.alignment.stage == "deformable"
     desktop.widget.enter()
     desktop.press("1")
-    assert review.stage == "before"
+    assert review.alignment.stage == "before"
 
 
 def test_closing_the_scene_takes_the_checkerboard_off(registered):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from slicer.i18n import tr as _
 
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
+from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.exchange import Exports
-from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.nodes import is_in_scene
 
 
@@ -15,7 +15,7 @@ class ExportSection(Section):
 
     def setup(self) -> None:
         self._exports = Exports(self.review)
-        self._job: Job | None = None
+        self._job: Computation | None = None
         self.on(self.ui.warpedButton, "clicked()", lambda: self._start(self._exports.warped))
         self.on(self.ui.masksButton, "clicked()", lambda: self._start(self._exports.masks))
         self.on(self.ui.mapsButton, "clicked()", lambda: self._start(self._exports.maps))
@@ -23,12 +23,12 @@ class ExportSection(Section):
     def refresh(self) -> None:
         busy = _("Computing...") if is_running(self._job) else ""
         for button in (self.ui.warpedButton, self.ui.masksButton, self.ui.mapsButton):
-            self.enable(button, self.review.why_no_result() or busy)
+            self.enable(button, self.review.alignment.why_no_result() or busy)
         names = ", ".join(node.GetName() for node in self._exports.nodes if is_in_scene(node))
         added = _("Added to the scene: {names}.").format(names=names) if names else ""
         hint = _("To keep the whole review, save the scene (File > Save Data).")
         self.say(self.ui.exportStatus, busy or failure_of(self._job) or added or hint)
 
-    def _start(self, export: Callable[[], Job]) -> None:
+    def _start(self, export: Callable[[], Computation]) -> None:
         with self.review.editing():
             self._job = export()

@@ -5,9 +5,9 @@ from slicer.i18n import tr as _
 
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.landmarks.errors import ERROR_STAGES
-from MGRFRegistrationLib.events import Observations
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.coordinates import to_lps
+from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.views import desktop
 
 # Not B, F, G, R, S, T or V, which Slicer's slice views use.
@@ -31,34 +31,38 @@ class InspectSection(Section):
     UI = "Inspect"
 
     def setup(self) -> None:
-        ui, set_options = self.ui, self.review.set_options
+        ui = self.ui
         for key, stage in enumerate(ERROR_STAGES, 1):
             self._connect_stage(str(key), stage)
         for letter, mode in _MODE_KEYS.items():
             self._add_mode_key(letter, mode)
         self.on_choice(ui.modeBox, {mode: title for mode, (title, _hint) in _modes().items()}, self.views.set_mode)
-        self.on(ui.tileSlider, "valueChanged(double)", lambda size: set_options(tileMm=size))
-        self.on(ui.shiftSlider, "valueChanged(double)", lambda shift: set_options(tileShift=shift))
-        self.on(ui.blendSlider, "valueChanged(double)", lambda blend: set_options(blend=blend))
-        self.on(ui.swapButton, "clicked(bool)", lambda is_on: set_options(tilesSwapped=is_on))
-        self.on(ui.linkBox, "clicked(bool)", lambda is_on: set_options(linked=is_on))
+        self.bind(ui.tileSlider, "valueChanged(double)", self.views.options, "tile_mm")
+        self.bind(ui.shiftSlider, "valueChanged(double)", self.views.options, "tile_shift")
+        self.bind(ui.blendSlider, "valueChanged(double)", self.views.options, "blend")
+        self.bind(ui.swapButton, "clicked(bool)", self.views.options, "tiles_swapped")
+        self.bind(ui.linkBox, "clicked(bool)", self.views.options, "linked")
         self.shortcuts["X"] = ui.swapButton.click
         self._cursor = Observations()
 
     def refresh(self) -> None:
-        ui, review, option = self.ui, self.review, self.views.option
-        no_scans, mode = review.why_no_scans(), option("mode")
+        ui, review, options = self.ui, self.review, self.views.options
+        no_scans, mode = review.scans.why_unusable(), options.mode
         for stage in ERROR_STAGES:
-            missing = review.why_no_result() or _("The registration stopped after the affine.")
+            missing = review.alignment.why_no_result() or _("The registration stopped after the affine.")
             against = (
-                _("A registration is running.") if review.preview else "" if stage in review.transforms else missing
+                _("A registration is running.")
+                if review.alignment.preview
+                else ""
+                if stage in review.alignment.transforms
+                else missing
             )
             self.enable(getattr(ui, f"{stage}Button"), no_scans or against)
-        getattr(ui, f"{review.stage}Button").checked = True
+        getattr(ui, f"{review.alignment.stage}Button").checked = True
         ui.modeBox.currentIndex = list(_modes()).index(mode)
-        ui.tileSlider.value, ui.shiftSlider.value = option("tileMm"), option("tileShift")
-        ui.blendSlider.value, ui.swapButton.checked = option("blend"), option("tilesSwapped")
-        ui.linkBox.checked = option("linked")
+        ui.tileSlider.value, ui.shiftSlider.value = options.tile_mm, options.tile_shift
+        ui.blendSlider.value, ui.swapButton.checked = options.blend, options.tiles_swapped
+        ui.linkBox.checked = options.linked
         for control in (ui.modeBox, ui.tileSlider, ui.shiftSlider, ui.swapButton, ui.blendSlider, ui.linkBox):
             self.enable(control, no_scans)
         ui.tilesPane.visible, ui.blendPane.visible = mode == "checkerboard", mode == "blend"
@@ -72,14 +76,17 @@ class InspectSection(Section):
 
     def _connect_stage(self, key: str, stage: str) -> None:
         button = getattr(self.ui, f"{stage}Button")
-        self.on(button, "clicked()", lambda: self.review.set_values(stage=stage))
+        self.on(button, "clicked()", lambda: setattr(self.review.alignment, "stage", stage))
         self.shortcuts[key] = button.click
 
     def _add_mode_key(self, key: str, mode: str) -> None:
         self.shortcuts[key] = lambda: self.views.set_mode(mode)
 
     def _read_at_cursor(self, _crosshair: object = None) -> None:
-        result, cursor = None if self.review.preview else self.review.result, desktop.cursor_in_slice()
+        result, cursor = (
+            None if self.review.alignment.preview else self.review.alignment.result,
+            desktop.cursor_in_slice(),
+        )
         if result is None or cursor is None:
             self.say(self.ui.cursorNote, _("Point into a slice view to read the confidence.") if result else "")
             return

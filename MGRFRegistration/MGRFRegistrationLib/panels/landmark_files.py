@@ -17,20 +17,22 @@ class LandmarkFilesSection(Section):
     UI = "LandmarkFiles"
 
     def setup(self) -> None:
-        ui, set_values = self.ui, self.review.set_values
+        ui, self._state = self.ui, Landmarks(self.review).state
         self._folder = ""
         self._conventions = {None: _("Not stated")} | CONVENTIONS
         self._pairings = {None: _("Label if shared, else order"), "label": _("Label"), "order": _("Order")}
-        self.on_choice(ui.conventionBox, self._conventions, lambda choice: set_values(convention=choice))
-        self.on_choice(ui.pairingBox, self._pairings, lambda choice: set_values(pairBy=choice))
+        self.on_choice(
+            ui.conventionBox, self._conventions, lambda choice: setattr(self._state, "file_convention", choice)
+        )
+        self.on_choice(ui.pairingBox, self._pairings, lambda choice: setattr(self._state, "pair_files_by", choice))
         self.on(ui.importButton, "clicked()", self._import)
         self.on(ui.exportButton, "clicked()", self._export)
         self.on(ui.saveTableButton, "clicked()", self._save_table)
 
     def refresh(self) -> None:
-        ui, no_scans = self.ui, self.review.why_no_scans()
-        ui.conventionBox.currentIndex = list(self._conventions).index(self.review.value("convention"))
-        ui.pairingBox.currentIndex = list(self._pairings).index(self.review.value("pairBy"))
+        ui, no_scans = self.ui, self.review.scans.why_unusable()
+        ui.conventionBox.currentIndex = list(self._conventions).index(self._state.file_convention)
+        ui.pairingBox.currentIndex = list(self._pairings).index(self._state.pair_files_by)
         for control in (ui.importButton, ui.conventionBox, ui.pairingBox):
             self.enable(control, no_scans)
         for control in (ui.exportButton, ui.saveTableButton):
@@ -46,9 +48,7 @@ class LandmarkFilesSection(Section):
                 return
             self._folder = str(Path(paths[-1]).parent)
         try:
-            import_landmarks(
-                self.review, paths, convention=self.review.value("convention"), by=self.review.value("pairBy")
-            )
+            import_landmarks(self.review, paths, convention=self._state.file_convention, by=self._state.pair_files_by)
         except ConventionNeeded as error:
             text = _('A file does not say what its numbers mean. Choose that under "Bare columns", and import again.')
             raise InputError(text) from error
@@ -66,7 +66,7 @@ class LandmarkFilesSection(Section):
             if not paths[-1]:
                 return
             ending = next((suffix for suffix in FORMATS if paths[-1].endswith(suffix)), ending)
-        export_landmarks(self.review, paths, convention=self.review.value("convention"))
+        export_landmarks(self.review, paths, convention=self._state.file_convention)
 
     def _save_table(self) -> None:
         if path := self._ask_to_save(_("Save the landmark errors"), "landmark-errors.csv", "CSV (*.csv)"):

@@ -11,8 +11,9 @@ from mgrf_registration.landmarks.errors import ERROR_STAGES, LandmarkErrors
 from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
 from MGRFRegistrationLib.panels.tables import Cell, Table
-from MGRFRegistrationLib.scene.job import Job
+from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.landmarks import Landmarks
+from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.views.pairs import PairViews
 from MGRFRegistrationLib.worker import tasks
 
@@ -31,7 +32,7 @@ class LandmarksSection(Section):
         self._keys: list[int] = []
         self._worst_first: list[int] = []
         self._last_worst: int | None = None
-        self._job: Job | None = None
+        self._job: Computation | None = None
         self.on(ui.placeButton, "clicked(bool)", self._set_placing)
         self.on(ui.suggestButton, "clicked()", self._suggest)
         self.on(ui.estimateButton, "clicked()", lambda: self._pairs.estimate_partner(self._selected))
@@ -41,12 +42,12 @@ class LandmarksSection(Section):
         self.on(ui.pairsTable, "cellClicked(int,int)", lambda row, _column: self._go_to(self._keys[row]))
         self.on(ui.pairsTable, "itemSelectionChanged()", self._follow_selection)
         self.on(ui.pairsTable, "cellChanged(int,int)", self._on_cell_edited)
-        self.on(ui.toleranceBox, "valueChanged(double)", lambda mm: self.review.set_values(toleranceMm=mm))
+        self.bind(ui.toleranceBox, "valueChanged(double)", self._landmarks.state, "tolerance_mm")
         self.shortcuts |= {"A": ui.placeButton.click, "N": ui.nextButton.click, "W": ui.worstButton.click}
 
     def refresh(self) -> None:
         ui, review = self.ui, self.review
-        no_scans = review.why_no_scans()
+        no_scans = review.scans.why_unusable()
         pairs = self._pairs.pairs
         self._keys, self._worst_first = list(pairs), []
         if no_scans:
@@ -68,7 +69,8 @@ class LandmarksSection(Section):
         self.enable(ui.suggestButton, no_scans or looking)
         self.enable(ui.deleteButton, no_selection)
         self.enable(
-            ui.estimateButton, review.why_not_aligned() or ("" if is_half else _("Select a point with no partner."))
+            ui.estimateButton,
+            review.alignment.why_not_aligned() or ("" if is_half else _("Select a point with no partner.")),
         )
         self.enable(ui.nextButton, no_scans or ("" if pairs else _("There are no pairs yet.")))
         self.enable(ui.worstButton, no_scans or ("" if self._worst_first else _("No pair counts yet.")))
@@ -89,7 +91,7 @@ class LandmarksSection(Section):
         return _("Find point {name} in {scan}, and click it.").format(name=pairs[key].label, scan=where)
 
     def _show_errors(self, errors: LandmarkErrors) -> None:
-        current, tolerance = self.review.stage, errors.tolerance_mm
+        current, tolerance = self.review.alignment.stage, errors.tolerance_mm
         self.ui.toleranceBox.value = tolerance
         rows = []
         for row, (pair, flag) in enumerate(zip(errors.pairs, errors.flags, strict=True)):
@@ -153,10 +155,12 @@ class LandmarksSection(Section):
     def _suggest(self) -> None:
         review = self.review
         taken = np.reshape([pair.baseline for pair in self._landmarks.pairs() if pair.baseline], (-1, 3))
-        lungs = review.result.baseline_lungs if review.result else review.mask("baseline")
-        arguments = (review.image("baseline").volume, _SUGGESTIONS, lungs, taken)
+        lungs = (
+            review.alignment.result.baseline_lungs if review.alignment.result else Registration(review).mask("baseline")
+        )
+        arguments = (review.scans.image("baseline").volume, _SUGGESTIONS, lungs, taken)
         with review.editing():
-            self._job = review.run(tasks.suggest_landmarks, *arguments, on_done=self._add_suggestions)
+            self._job = review.computations.start(tasks.suggest_landmarks, *arguments, on_done=self._add_suggestions)
 
     def _add_suggestions(self, points: Array) -> None:
         self._pairs.selected = self._landmarks.add([LandmarkPair("", (x, y, z), None) for x, y, z in points.tolist()])[

@@ -9,11 +9,11 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
-from MGRFRegistrationLib.events import Observations, make_timer
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
+from MGRFRegistrationLib.scene.dates import dated_scan, days_apart, type_date
+from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
-from MGRFRegistrationLib.scene.nodule_dates import dated_scan, days_apart, type_date
 from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.outlines import has_other_segments
 from MGRFRegistrationLib.scene.store import SIDES
@@ -54,7 +54,7 @@ class NodulesSection(Section):
             self._record, self._selected, self._is_dragging, self._dates_shown = review.record, None, False, {}
         if not self._is_dragging:
             self._nodules.catch_up()
-        no_scans = review.why_no_scans()
+        no_scans = review.scans.why_unusable()
         nodules, days = ({}, None) if no_scans else (self._nodules.by_key(), days_apart(review))
         self._keys = list(nodules)
         if self._selected not in nodules:
@@ -65,7 +65,7 @@ class NodulesSection(Section):
         self._show_dates(no_scans, days)
         is_adding = self.views.is_picking_for(self._on_point)
         ui.addNoduleButton.checked = is_adding
-        self.enable(ui.addNoduleButton, review.why_not_aligned() or self._nodules.why_not_measurable())
+        self.enable(ui.addNoduleButton, review.alignment.why_not_aligned() or self._nodules.why_not_measurable())
         self.say(ui.nodulesStatus, _("Click a nodule in either scan. A right click stops.") if is_adding else "")
 
     @property

@@ -1,6 +1,6 @@
 """The Register button, its settings, its progress and the verdict."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import slicer
 from slicer.i18n import tr as _
@@ -29,7 +29,7 @@ class RegisterSection(Section):
         self.on(ui.cancelButton, "clicked()", self.registration.cancel)
 
     def refresh(self) -> None:
-        ui, review, settings = self.ui, self.review, self.registration.settings
+        ui, review, settings = self.ui, self.review, self.registration.options.settings
         running = _("A registration is running.") if self.registration.is_running else ""
         ui.greyValuesBox.currentIndex = (
             _PLAIN_METRICS.index(settings.metric) if settings.metric in _PLAIN_METRICS else -1
@@ -38,7 +38,7 @@ class RegisterSection(Section):
         ui.lastStageBox.currentIndex = STAGES.index(settings.stage)
         for box in (ui.greyValuesBox, ui.metricBox, ui.lastStageBox):
             self.enable(box, running)
-        self.enable(ui.registerButton, running or review.why_no_scans())
+        self.enable(ui.registerButton, running or review.scans.why_unusable())
         self.enable(ui.cancelButton, "" if running else _("No registration is running."))
         ui.progressBar.visible = bool(running)
         self._show_progress()
@@ -47,27 +47,29 @@ class RegisterSection(Section):
     def _register(self) -> None:
         self._scans_of_job = [self.review.record]
         with slicer.util.WaitCursor():
-            self.registration.start(self.registration.settings)
+            self.registration.start(self.registration.options.settings)
 
     def _set_metric(self, metric: str) -> None:
         self._change(metric=metric)
 
     def _change(self, **changes: str) -> None:
-        self.review.set_options(settings=asdict(replace(self.registration.settings, **changes)))
+        self.registration.options.settings = replace(self.registration.options.settings, **changes)
 
     def _show_progress(self) -> None:
         review, job = self.review, self.registration.job
         self.ui.progressBar.value = round(100 * self.registration.fraction)
         if self.registration.is_running:
-            text = self.registration.activity + (_(". The views show the affine meanwhile.") if review.preview else "")
+            text = self.registration.activity + (
+                _(". The views show the affine meanwhile.") if review.alignment.preview else ""
+            )
         elif job and job.error and self._scans_of_job == [review.record]:
-            text = str(job.error) + ("\n" + _("The earlier result is still shown.") if review.result else "")
+            text = str(job.error) + ("\n" + _("The earlier result is still shown.") if review.alignment.result else "")
         else:
-            text = review.why_no_scans() or (review.why_no_result() if review.value("registered") else "")
+            text = review.scans.why_unusable() or (review.alignment.why_no_result() if review.alignment.run_id else "")
         self.say(self.ui.registerStatus, text)
 
     def _show_verdict(self) -> None:
-        result = None if self.registration.is_running else self.review.result
+        result = None if self.registration.is_running else self.review.alignment.result
         if result is None:
             self.say(self.ui.verdictNote, "")
             return

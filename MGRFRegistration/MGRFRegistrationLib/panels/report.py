@@ -7,7 +7,7 @@ from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
-from MGRFRegistrationLib.scene.job import Job
+from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.report import start_report
 
 
@@ -15,7 +15,7 @@ class ReportSection(Section):
     UI = "Report"
 
     def setup(self) -> None:
-        self._job: Job | None = None
+        self._job: Computation | None = None
         self._written: list[Path] = []
         self._record = self.review.record
         self._folder = Path()
@@ -26,7 +26,9 @@ class ReportSection(Section):
             self._record, self._job, self._written = self.review.record, None, []
             self.ui.identifyBox.checked = False
         busy = _("Writing the report...") if is_running(self._job) else ""
-        against = _("A registration is running.") if self.review.preview else self.review.why_no_result()
+        against = (
+            _("A registration is running.") if self.review.alignment.preview else self.review.alignment.why_no_result()
+        )
         for control in (self.ui.reportButton, self.ui.identifyBox):
             self.enable(control, against or busy)
         saved = _("Saved {names}.").format(names=", ".join(path.name for path in self._written))

@@ -7,9 +7,10 @@ import slicer
 from slicer.i18n import tr as _
 
 from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
+from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.exchange import add_sample, open_folder
-from MGRFRegistrationLib.scene.job import Job
 from MGRFRegistrationLib.scene.nodes import Node
+from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.worker import tasks
@@ -21,8 +22,8 @@ class ScansSection(Section):
     UI = "Scans"
 
     def setup(self) -> None:
-        self._job: Job | None = None
-        self._folder = ""
+        self._job: Computation | None = None
+        self._folder, self._masks = "", Registration(self.review).mask_nodes
         self._was_offered: list[int] = []
         for side in SIDES:
             self._connect_side(side)
@@ -36,10 +37,10 @@ class ScansSection(Section):
             scans, masks = getattr(self.ui, f"{side}Selector"), getattr(self.ui, f"{side}MaskSelector")
             if list(scans.sortFilterProxyModel().hiddenNodeIDs) != self.views.scratch_volume_ids():
                 scans.sortFilterProxyModel().hiddenNodeIDs = self.views.scratch_volume_ids()
-            for selector, node in ((scans, self.review.scan_node(side)), (masks, self.review.node(f"{side}Mask"))):
+            for selector, node in ((scans, self.review.scans.node(side)), (masks, self._masks[side])):
                 if selector.currentNode() is not node:  # setting it would close its list under the user's hand
                     selector.setCurrentNode(node)
-            self.enable(masks, self.review.why_no_scans())
+            self.enable(masks, self.review.scans.why_unusable())
         busy = _("Loading the scans...") if is_running(self._job) else ""
         self.enable(self.ui.sampleButton, busy)
         self.enable(self.ui.openButton, busy)
@@ -50,32 +51,34 @@ class ScansSection(Section):
 
     def load_sample(self) -> None:
         with self.review.editing():
-            self._job = self.review.run(tasks.sample_scans, on_done=lambda scans: add_sample(self.review, scans))
+            self._job = self.review.computations.start(
+                tasks.sample_scans, on_done=lambda scans: add_sample(self.review, scans)
+            )
 
     def _connect_side(self, side: str) -> None:
         def choose_scan(node: Node | None) -> None:
             self._job = self._job if is_running(self._job) else None
-            self.review.choose_scans(*(node if each == side else self.review.scan_node(each) for each in SIDES))
+            self.review.scans.choose(*(node if each == side else self.review.scans.node(each) for each in SIDES))
 
         scans, masks = getattr(self.ui, f"{side}Selector"), getattr(self.ui, f"{side}MaskSelector")
         scans.setMRMLScene(slicer.mrmlScene)
         masks.setMRMLScene(slicer.mrmlScene)
         self.on(scans, _NODE_CHOSEN, choose_scan)
-        self.on(masks, _NODE_CHOSEN, lambda node: self.review.set_node(f"{side}Mask", node))
+        self.on(masks, _NODE_CHOSEN, lambda node: self._masks.__setitem__(side, node))
 
     def _offer_only_pair(self) -> None:
         """If nothing is chosen and the scene holds just two scans, choose them, the earlier as the baseline."""
-        if any(self.review.scan_nodes) or not self.views.is_open or is_running(self._job):
+        if any(self.review.scans.nodes) or not self.views.is_open or is_running(self._job):
             return
         volumes = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
         scans = [node for node in volumes if node.GetClassName() == "vtkMRMLScalarVolumeNode" and node.GetImageData()]
         if len(scans) == 2 and [node.GetImageData().GetMTime() for node in scans] != self._was_offered:
             self._was_offered = [node.GetImageData().GetMTime() for node in scans]
             days = _dates_of(scans)
-            self.review.choose_scans(*(scans[::-1] if days and days[1] < days[0] else scans))
+            self.review.scans.choose(*(scans[::-1] if days and days[1] < days[0] else scans))
 
     def _dates(self) -> str:
-        days = _dates_of(self.review.scan_nodes)
+        days = _dates_of(self.review.scans.nodes)
         if not days:
             return ""
         first, second = days

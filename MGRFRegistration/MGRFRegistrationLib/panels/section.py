@@ -11,8 +11,8 @@ from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import Cancelled, InputError
 from mgrf_registration.base.messages import describe
-from MGRFRegistrationLib.resources import resource_path
-from MGRFRegistrationLib.scene.job import Job
+from MGRFRegistrationLib.panels.resources import resource_path
+from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views.review_views import ReviewViews
 
@@ -62,6 +62,10 @@ class Section:
             box.addItem(text)
         self.on(box, "activated(int)", lambda index: handler(list(choices)[index]))
 
+    def bind(self, control: Any, signal: str, state: object, field: str) -> None:
+        """Assign the signal's argument to a field."""
+        self.on(control, signal, lambda value: setattr(state, field, value))
+
     def enable(self, control: Any, reason_against: str) -> None:
         """Enable a control if there is no reason against it; otherwise its tooltip gives the reason."""
         tip = self._tips.setdefault(control.objectName, html.escape(control.toolTip))
@@ -96,9 +100,9 @@ def show_refusal(text: str) -> None:
     slicer.util.messageBox(text, **box)
 
 
-def is_running(job: Job | None) -> bool:
+def is_running(job: Computation | None) -> bool:
     return job is not None and job.is_running
 
 
-def failure_of(job: Job | None) -> str:
+def failure_of(job: Computation | None) -> str:
     return str(job.error) if job and job.error and not isinstance(job.error, Cancelled) else ""

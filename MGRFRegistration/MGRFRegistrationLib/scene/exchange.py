@@ -10,7 +10,8 @@ from slicer.i18n import tr as _
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.maps import MAPS
-from MGRFRegistrationLib.scene.job import Job
+from MGRFRegistrationLib.scene.computation import Computation
+from MGRFRegistrationLib.scene.dates import DateState
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.nodules import Nodules
@@ -24,24 +25,24 @@ from MGRFRegistrationLib.worker import tasks
 
 def add_sample(review: Review, scans: list[Scan]) -> None:
     names = (_("Simulated baseline"), _("Simulated follow-up"))
-    review.choose_scans(*map(add_scan_node, scans, names))
+    review.scans.choose(*map(add_scan_node, scans, names))
 
 
-def open_folder(review: Review, folder: str, paths: list[str | None]) -> Job:
+def open_folder(review: Review, folder: str, paths: list[str | None]) -> Computation:
     """Load a result folder's scans, from `paths` if they were moved, and make it the review."""
 
     def on_done(found: tasks.FolderContents) -> None:
         names = [f"{Path(folder).name} {title}" for title in (_("baseline"), _("follow-up"))]
         with review.editing():
-            review.choose_scans(*map(add_scan_node, found.scans, names))
+            review.scans.choose(*map(add_scan_node, found.scans, names))
             keep_result(review, found.packed, describe_inputs(review, found.guide_points, []))
             if found.pairs:
                 Landmarks(review).add(found.pairs)
             if found.nodules:
                 Nodules(review).add(found.nodules)
-                review.set_values(noduleDays=found.nodule_days)
+                DateState(review.scans).given_days = found.nodule_days
 
-    return review.run(tasks.read_folder, folder, paths, on_done=on_done)
+    return review.computations.start(tasks.read_folder, folder, paths, on_done=on_done)
 
 
 class Exports:
@@ -51,16 +52,16 @@ class Exports:
         self._review = review
         self.nodes: list[Node] = []
 
-    def warped(self) -> Job:
+    def warped(self) -> Computation:
         def add(volume: Volume) -> list[Node]:
             node = add_volume_node(volume, name)
-            set_window(node, *self._review.image("followup").window)
+            set_window(node, *self._review.scans.image("followup").window)
             return [node]
 
         name = self._name("followup", _("warped"), is_aligned=True)
         return self._run(tasks.warp_followup, add, *self._volumes())
 
-    def masks(self) -> Job:
+    def masks(self) -> Computation:
         names = [self._name(side, _("lungs")) for side in SIDES]
 
         def add(masks: list[Volume]) -> list[Node]:
@@ -68,7 +69,7 @@ class Exports:
 
         return self._run(tasks.lung_masks, add, [volume.grid for volume in self._volumes()])
 
-    def maps(self) -> Job:
+    def maps(self) -> Computation:
         names = {key: self._name("baseline", title, is_aligned=key != "baseline-energy") for key, title in MAPS.items()}
 
         def add(maps: dict[str, Volume]) -> list[Node]:
@@ -81,14 +82,16 @@ class Exports:
         return self._run(tasks.compute_all_maps, add, *self._volumes())
 
     def _name(self, side: str, title: str, *, is_aligned: bool = False) -> str:
-        warning = " " + _("(FAILED)") if self._review.require_result().verdict == "failed" and is_aligned else ""
-        return f"{self._review.scan_name(side)} {title}{warning}"
+        warning = (
+            " " + _("(FAILED)") if self._review.alignment.require_result().verdict == "failed" and is_aligned else ""
+        )
+        return f"{self._review.scans.name(side)} {title}{warning}"
 
     def _volumes(self) -> list[Volume]:
-        return [self._review.image(side).volume for side in SIDES]
+        return [self._review.scans.image(side).volume for side in SIDES]
 
-    def _run(self, task: Callable[..., Any], add: Callable[[Any], list[Node]], *arguments: Any) -> Job:
+    def _run(self, task: Callable[..., Any], add: Callable[[Any], list[Node]], *arguments: Any) -> Computation:
         def on_done(found: Any) -> None:
             self.nodes = add(found)
 
-        return self._review.run(task, self._review.value("result"), *arguments, on_done=on_done)
+        return self._review.computations.start(task, self._review.alignment.packed, *arguments, on_done=on_done)

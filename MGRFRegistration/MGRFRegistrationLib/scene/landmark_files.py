@@ -19,7 +19,7 @@ def import_landmarks(
     """Adds to the pairs that are there; one that is there already is not counted twice."""
     _check_differ(paths)
     baseline, followup = (
-        read_landmarks(path, convention=convention, grid=review.image(side).volume.grid)
+        read_landmarks(path, convention=convention, grid=review.scans.image(side).volume.grid)
         for side, path in zip(SIDES, paths, strict=True)
     )
     landmarks = Landmarks(review)
@@ -35,7 +35,7 @@ def export_landmarks(review: Review, paths: Sequence[str], *, convention: str | 
         for targets in ([Path(trial, Path(path).name) for path in paths], list(map(Path, paths))):
             for index, (side, target) in enumerate(zip(SIDES, targets, strict=True)):
                 points = [half[index] for half in halves]
-                write_landmarks(points, target, convention=convention, grid=review.image(side).volume.grid)
+                write_landmarks(points, target, convention=convention, grid=review.scans.image(side).volume.grid)
 
 
 def _check_differ(paths: Sequence[str]) -> None:

@@ -20,6 +20,7 @@ from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list
 from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import own_parents, placement_of
 
@@ -28,12 +29,20 @@ _ABSENT = Landmark("", None)
 COLOURS = {"baseline": (1.0, 0.75, 0.1), "followup": (0.2, 0.85, 1.0)}
 
 
+class LandmarkState(PairState):
+    last_key = Field("lastPairKey", 0)
+    tolerance_mm = Field[float | None]("toleranceMm", None)  # None for the largest voxel dimension
+    file_convention = Field[str | None]("convention", None)
+    pair_files_by = Field[str | None]("pairBy", None)
+
+
 class Landmarks:
     def __init__(self, review: Review) -> None:
-        self._review = review
+        self._review, self.state = review, LandmarkState(review.scans)
+        self._lists = NodesBySide(self.state, "{}Points")
 
     def node(self, side: str) -> Node | None:
-        return self._review.node(f"{side}Points")
+        return self._lists[side]
 
     def by_key(self) -> dict[int, LandmarkPair]:
         """In the order of their making. A point with no partner, or one that is not placed, gives half a pair."""
@@ -54,11 +63,17 @@ class Landmarks:
     def errors(self, pairs: dict[int, LandmarkPair] | None = None) -> LandmarkErrors:
         """In the order of `by_key`. A pair that guided the result does not count, even if it was unmarked since."""
         review, pairs = self._review, pairs or self.by_key()
-        final = list(review.transforms.values())[-1] if review.preview or review.result else None
-        baseline, followup = (review.image(side).volume.grid for side in SIDES)
-        guides = review.value("registered", {"guideKeys": [], "guidePoints": []})
-        moved = [pairs[key].baseline for key in guides["guideKeys"] if key in pairs and pairs[key].baseline]
-        used, tolerance = np.array(guides["guidePoints"] + moved), review.value("toleranceMm")
+        final = (
+            list(review.alignment.transforms.values())[-1]
+            if review.alignment.preview or review.alignment.result
+            else None
+        )
+        baseline, followup = (review.scans.image(side).volume.grid for side in SIDES)
+        guides, tolerance = [], self.state.tolerance_mm
+        if inputs := review.alignment.state.inputs:
+            moved = [pairs[key].baseline for key in inputs.guide_keys if key in pairs and pairs[key].baseline]
+            guides = inputs.guide_points + moved
+        used = np.array(guides)
         return measure_errors(list(pairs.values()), final, baseline, followup, tolerance_mm=tolerance, used_guides=used)
 
     def add(self, pairs: Sequence[LandmarkPair]) -> list[int]:
@@ -136,8 +151,8 @@ class Landmarks:
         return points
 
     def _new_keys(self, count: int) -> list[int]:
-        last = max([self._review.value("lastPairKey", 0), *self._indices("baseline"), *self._indices("followup")])
-        self._review.set_values(lastPairKey=last + count)
+        last = max([self.state.last_key, *self._indices("baseline"), *self._indices("followup")])
+        self.state.last_key = last + count
         return list(range(last + 1, last + count + 1))
 
     def _append(self, side: str, key: int, point: Landmark) -> None:
@@ -157,7 +172,7 @@ class Landmarks:
         if node is None:
             name = _("Baseline landmarks") if side == "baseline" else _("Follow-up landmarks")
             node = add_point_list(name, COLOURS[side])
-            self._review.set_node(f"{side}Points", node, side=side)
+            self._lists[side] = node
         return node
 
     @contextmanager

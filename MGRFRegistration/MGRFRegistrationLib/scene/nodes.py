@@ -1,10 +1,10 @@
 """Making and finding MRML nodes."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import slicer
 
-Node: TypeAlias = Any  # the wrapped classes carry no type information
+type Node = Any  # the wrapped classes carry no type information
 
 
 def add_node(class_name: str, name: str) -> Node:

@@ -8,15 +8,16 @@ from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list
 from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.state import NodesBySide, PairState
 from MGRFRegistrationLib.scene.transforms import placement_of
 
 
 class NodulePoints:
     def __init__(self, review: Review) -> None:
-        self._review = review
+        self._lists = NodesBySide(PairState(review.scans), "{}NodulePoints")
 
     def node(self, side: str) -> Node | None:
-        return self._review.node(f"{side}NodulePoints")
+        return self._lists[side]
 
     def get(self, key: int, side: str) -> tuple[Array, str] | None:
         """The LPS point and its label. None if it was deleted or unset."""
@@ -52,7 +53,7 @@ class NodulePoints:
             name = _("Baseline nodules") if side == "baseline" else _("Follow-up nodules")
             node = add_point_list(name, COLOURS[side])
             node.GetDisplayNode().SetGlyphScale(1.8)  # or it hides a small nodule
-            self._review.set_node(f"{side}NodulePoints", node, side=side)
+            self._lists[side] = node
         return node
 
 

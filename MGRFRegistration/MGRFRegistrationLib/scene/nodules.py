@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -24,38 +25,47 @@ from MGRFRegistrationLib.scene.outlines import (
     set_outline,
 )
 from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState
 from MGRFRegistrationLib.scene.store import SIDES
 
 _SAME_POINT_MM = 0.01
 _BLANK_RADIUS_MM = 15.0
 
 
+class NoduleState(PairState):
+    entries = Field[dict[str, Any]]("nodules", {})  # by key, as `nodule_to_dict` gives them
+    last_key = Field("lastNoduleKey", 0)
+    run_id = Field("nodulesResult", "")  # of the registration that they were followed with
+
+
 class Nodules:
     def __init__(self, review: Review) -> None:
         self._review, self.points = review, NodulePoints(review)
+        self._state = NoduleState(review.scans)
+        self._outlines = NodesBySide(self._state, "{}Nodule{}")
         self._parsed: tuple[object, dict[int, Nodule]] = (None, {})
         self._stamps: dict[tuple[int, str], list[int]] = {}
 
     def by_key(self) -> dict[int, Nodule]:
         """In the order of their making, as they were when last brought up to date."""
-        stored = self._review.value("nodules", {})
+        stored = self._state.entries
         if stored != self._parsed[0]:
             self._parsed = stored, {int(key): nodule_from_dict(entry) for key, entry in stored.items()}
         return self._parsed[1]
 
     def outline_node(self, key: int, side: str) -> Node | None:
-        return self._review.node(f"{side}Nodule{key}")
+        return self._outlines[side, key]
 
     def why_not_measurable(self) -> str:
-        if reason := self._review.why_no_result():
+        if reason := self._review.alignment.why_no_result():
             return reason
-        return NOT_CT if any(self._review.image(side).hounsfield_offset is None for side in SIDES) else ""
+        return NOT_CT if any(self._review.scans.image(side).hounsfield_offset is None for side in SIDES) else ""
 
     def follow(self, side: str, lps: Array, label: str = "") -> int:
         """Add the nodule at a point, and return its key. A click on one that is listed returns that one's."""
         if side not in SIDES:
             raise InputError(f"There is no scan {side!r}. Choose from: {', '.join(SIDES)}.")
-        if reason := self._review.why_not_aligned():
+        if reason := self._review.alignment.why_not_aligned():
             raise InputError(reason)
         self.catch_up()
         nodule = self._tracker().follow(lps, side, label)
@@ -65,9 +75,9 @@ class Nodules:
     def add(self, nodules: Sequence[Nodule]) -> list[int]:
         """Nodules that were followed with the current result."""
         review = self._review
-        first = review.value("lastNoduleKey", 0) + 1
+        first = self._state.last_key + 1
         with review.editing():
-            review.set_values(lastNoduleKey=first + len(nodules) - 1, nodulesResult=review.value("registered")["id"])
+            self._state.last_key, self._state.run_id = first + len(nodules) - 1, review.alignment.run_id
             for key, nodule in enumerate(nodules, first):
                 self._keep(key, replace(nodule, label=nodule.label or f"N{key}"))
         return list(range(first, first + len(nodules)))
@@ -77,7 +87,7 @@ class Nodules:
 
     def remove(self, key: int) -> None:
         with self._review.editing():
-            self._review.set_values(nodules={k: v for k, v in self._review.value("nodules").items() if int(k) != key})
+            self._state.entries = {k: v for k, v in self._state.entries.items() if int(k) != key}
             for side in SIDES:
                 self.points.set(key, side, None)
                 remove_outline(self.outline_node(key, side))
@@ -96,24 +106,24 @@ class Nodules:
     def catch_up(self) -> None:
         """Take in edited segments, moved or renamed points, and a new registration."""
         review = self._review
-        if not self.by_key() or review.preview or self.why_not_measurable():
+        if not self.by_key() or review.alignment.preview or self.why_not_measurable():
             return
         for key in self.by_key():
             for side in SIDES:
                 self._take_outline(key, side)
                 self._take_point(key, side)
-        if review.value("nodulesResult") != (result_id := review.value("registered")["id"]):
+        if self._state.run_id != review.alignment.run_id:
             with review.editing():
                 for key, nodule in self.by_key().items():
                     self._keep(key, self._tracker().sought_again(nodule))
-                review.set_values(nodulesResult=result_id)
+                self._state.run_id = review.alignment.run_id
 
     def _tracker(self) -> NoduleTracker:
         if reason := self.why_not_measurable():
             raise InputError(reason)
-        images = {side: self._review.image(side) for side in SIDES}
+        images = {side: self._review.scans.image(side) for side in SIDES}
         scans = {side: CtScan(image.volume.upright(), image.hounsfield_offset or 0) for side, image in images.items()}
-        return NoduleTracker(self._review.require_result(), scans)
+        return NoduleTracker(self._review.alignment.require_result(), scans)
 
     def _take_outline(self, key: int, side: str) -> None:
         node = self.outline_node(key, side)
@@ -139,7 +149,7 @@ class Nodules:
         """Store it, and make its nodes show it. A segment that the reader is drawing is left alone."""
         review, earlier = self._review, self.by_key().get(key)
         with review.editing():
-            review.set_values(nodules=review.value("nodules", {}) | {str(key): nodule_to_dict(nodule)})
+            self._state.entries = self._state.entries | {str(key): nodule_to_dict(nodule)}
             for side in SIDES:
                 outline, node = nodule.on(side).outline, self.outline_node(key, side)
                 self.points.set(key, side, nodule.on(side).point, nodule.label)
@@ -155,10 +165,10 @@ class Nodules:
     def _show_outline(self, key: int, side: str, outline: Volume, label: str) -> None:
         node = self.outline_node(key, side) or add_outline_node(_node_name(label, side))
         set_outline(node, outline, label)
-        self._review.set_node(f"{side}Nodule{key}", node, side=side)
+        self._outlines[side, key] = node
 
     def _blank(self, nodule: Nodule, side: str) -> Volume | None:
-        point, scan = nodule.on(side).point, self._review.image(side).volume.upright()
+        point, scan = nodule.on(side).point, self._review.scans.image(side).volume.upright()
         if point is None or not scan.grid.contains(point):
             return None
         grid = scan.grid.crop(scan.grid.box_around(point, _BLANK_RADIUS_MM))

@@ -1,24 +1,32 @@
 """Registering the chosen scans, and keeping what is found in the scene."""
 
 import uuid
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.landmarks.errors import guide_points
 from mgrf_registration.pair.settings import Settings
-from MGRFRegistrationLib.events import Signal
-from MGRFRegistrationLib.scene.job import Job
+from MGRFRegistrationLib.scene.alignment import RegisteredInputs
+from MGRFRegistrationLib.scene.computation import Computation
+from MGRFRegistrationLib.scene.events import Signal
 from MGRFRegistrationLib.scene.landmarks import Landmarks
-from MGRFRegistrationLib.scene.nodes import add_node
+from MGRFRegistrationLib.scene.masks import mask_of
+from MGRFRegistrationLib.scene.nodes import Node, add_node
 from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState, SceneState
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import RESULT_ATTRIBUTE, vtk_transform_of
 from MGRFRegistrationLib.worker import tasks
 from MGRFRegistrationLib.worker.packing import unpack_result
+
+
+class RegistrationOptions(SceneState):
+    settings = Field("settings", Settings(), load=lambda stored: Settings(**stored), dump=asdict)
 
 
 class Registration:
@@ -26,7 +34,9 @@ class Registration:
 
     def __init__(self, review: Review) -> None:
         self._review = review
-        self.job: Job | None = None
+        self.options = RegistrationOptions(review.scans)
+        self.mask_nodes = NodesBySide(PairState(review.scans), "{}Mask", are_drawn_on_side=False)
+        self.job: Computation | None = None
         self.progressed = Signal()
         self.fraction, self.activity = 0.0, ""
 
@@ -34,26 +44,26 @@ class Registration:
     def is_running(self) -> bool:
         return self.job is not None and self.job.is_running
 
-    @property
-    def settings(self) -> Settings:
-        return Settings(**self._review.option("settings", {}))
+    def mask(self, side: str) -> Volume | None:
+        """The lung mask that the user chose."""
+        return mask_of(node) if (node := self.mask_nodes[side]) else None
 
-    def start(self, settings: Settings) -> Job:
+    def start(self, settings: Settings) -> Computation:
         review = self._review
-        if reason := review.why_no_scans():
+        if reason := review.scans.why_unusable():
             raise InputError(reason)
         self.cancel()
-        scans = [replace(scan, info=replace(scan.info, patient_name=None)) for scan in map(review.scan, SIDES)]
-        masks = [review.mask(side) for side in SIDES]
+        scans = [replace(scan, info=replace(scan.info, patient_name=None)) for scan in map(review.scans.scan, SIDES)]
+        masks = [self.mask(side) for side in SIDES]
         guides = {key: pair for key, pair in Landmarks(review).by_key().items() if pair.guide and pair.is_complete}
         inputs = describe_inputs(review, [pair.baseline for pair in guides.values()], list(guides))
         with review.editing():
             self.fraction, self.activity = 0.0, _("Starting")
-            self.job = review.run(
+            self.job = review.computations.start(
                 tasks.register,
                 *(scans, masks, settings, guide_points(list(guides.values()))),
                 on_done=lambda packed: self._on_done(packed, inputs),
-                on_end=lambda job: self._show_affine(None),
+                on_end=lambda: self._show_affine(None),
                 progress=self._on_progress,
                 affine=self._show_affine,
             )
@@ -69,35 +79,43 @@ class Registration:
 
     def _show_affine(self, affine: Transform | None) -> None:
         with self._review.editing():
-            self._review.preview = affine
+            self._review.alignment.preview = affine
 
-    def _on_done(self, packed: str, inputs: dict[str, Any]) -> None:
+    def _on_done(self, packed: str, inputs: RegisteredInputs) -> None:
         with self._review.editing():
-            self._review.preview = None
+            self._review.alignment.preview = None
             keep_result(self._review, packed, inputs)
 
 
-def describe_inputs(review: Review, points: list[Any], keys: list[int]) -> dict[str, Any]:
-    """What a result is about: the scans as they are now, and the guides by their baseline points."""
-    return {side: review.image(side).signature for side in SIDES} | {"guidePoints": points, "guideKeys": keys}
+def describe_inputs(review: Review, guide_points: list[Any], guide_keys: list[int]) -> RegisteredInputs:
+    """The inputs of a new run: the scans as they are now, and the guides."""
+    signatures = {side: review.scans.image(side).signature for side in SIDES}
+    return RegisteredInputs(uuid.uuid4().hex, signatures, guide_points, guide_keys)
 
 
-def keep_result(review: Review, packed: str, inputs: dict[str, Any]) -> None:
+def keep_result(review: Review, packed: str, inputs: RegisteredInputs) -> None:
     """The review reads its own copy of the result, so the user may invert, edit or delete the transform nodes."""
+    state, name = review.alignment.state, review.scans.name("followup")
     with review.editing():
-        review.set_values(result=packed, registered=inputs | {"id": uuid.uuid4().hex})
-        result = review.result or unpack_result(packed)  # a scan may have been moved meanwhile
+        state.packed_result, state.inputs = packed, inputs
+        result = review.alignment.result or unpack_result(packed)  # a scan may have been moved meanwhile
         has_failed = result.verdict == "failed"
-        review.set_values(stage="before" if has_failed else None)
-        for role, class_name, title, transform in (
-            ("affineTransform", "vtkMRMLLinearTransformNode", _("affine"), result.affine),
-            ("transform", "vtkMRMLTransformNode", _("whole transform"), result.transform),
-        ):
-            name = f"{review.scan_name('followup')} {title}" + (" " + _("(FAILED)") if has_failed else "")
-            node, state = review.node(role), "failed" if has_failed else "usable"
-            # A failed result never takes the place of one that the user may have put a scan under.
-            if node is None or node.GetAttribute(RESULT_ATTRIBUTE) != state:
-                node = add_node(class_name, name)
-                node.SetAttribute(RESULT_ATTRIBUTE, state)
-                review.set_node(role, node)
-            node.SetAndObserveTransformFromParent(vtk_transform_of(transform))
+        state.chosen_stage = "before" if has_failed else None
+        state.affine_node = _transform_node(
+            state.affine_node, "vtkMRMLLinearTransformNode", _("{scan} affine").format(scan=name), has_failed
+        )
+        state.transform_node = _transform_node(
+            state.transform_node, "vtkMRMLTransformNode", _("{scan} whole transform").format(scan=name), has_failed
+        )
+        state.affine_node.SetAndObserveTransformFromParent(vtk_transform_of(result.affine))
+        state.transform_node.SetAndObserveTransformFromParent(vtk_transform_of(result.transform))
+
+
+def _transform_node(earlier: Node | None, class_name: str, name: str, has_failed: bool) -> Node:
+    """The earlier node or a new one. A failed result never replaces one that the user may have put a scan under."""
+    kind = "failed" if has_failed else "usable"
+    if earlier and earlier.GetAttribute(RESULT_ATTRIBUTE) == kind:
+        return earlier
+    node = add_node(class_name, name + (" " + _("(FAILED)") if has_failed else ""))
+    node.SetAttribute(RESULT_ATTRIBUTE, kind)
+    return node

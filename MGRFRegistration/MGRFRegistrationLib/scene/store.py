@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.scene.nodes import Node
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 only added fields, so a scene of version 1 is read as it is
 SIDES = ("baseline", "followup")
 _CLASS, _MODULE = "vtkMRMLScriptedModuleNode", "MGRFRegistration"
 _RECORD_ATTRIBUTE = "MGRFRegistration.Record"
@@ -25,6 +25,15 @@ def records() -> list[Node]:
 
 def scans_of(node: Node) -> list[Node | None]:
     return [node.GetNodeReference(side) for side in SIDES]
+
+
+def chosen_scans() -> list[Node | None]:
+    return scans_of(options_node())
+
+
+def chosen_record() -> Node | None:
+    scans = chosen_scans()
+    return next((node for node in records() if scans_of(node) == scans), None) if all(scans) else None
 
 
 def set_scans(node: Node, scans: list[Node | None]) -> None:
@@ -59,18 +68,18 @@ def too_new_message() -> str:
     return _("This scene was saved by a newer MGRFRegistration. Update the extension to go on with it.")
 
 
-def read(node: Node | None, key: str, default: Any = None) -> Any:
+def read(node: Node | None, key: str) -> Any:
+    """None if nothing is stored."""
     text = "" if node is None or is_too_new(node) else node.GetParameter(key)
-    return json.loads(text) if text else default
+    return json.loads(text) if text else None
 
 
-def write(node: Node, values: dict[str, Any]) -> None:
+def write(node: Node, key: str, value: Any) -> None:
     if is_too_new(node):
         raise InputError(too_new_message())
     modifying = node.StartModify()
     node.SetParameter("formatVersion", str(FORMAT_VERSION))
-    for key, value in values.items():
-        node.SetParameter(key, json.dumps(value))
+    node.SetParameter(key, json.dumps(value))
     node.EndModify(modifying)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from MGRFRegistrationLib.events import Observations
+from MGRFRegistrationLib.scene.events import Observations
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import slicer
 
-from MGRFRegistrationLib.events import make_timer
+from MGRFRegistrationLib.scene.events import make_timer
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.checkerboard import Checkerboard, Tiles

@@ -7,21 +7,22 @@ import vtk
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.transform import Transform
-from MGRFRegistrationLib.events import Observations
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
+from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.lines import Lines, crosses
+from MGRFRegistrationLib.views.options import ViewOptions
 
 _PARTNERS = desktop.PARTNER_VIEWS | {below: above for above, below in desktop.PARTNER_VIEWS.items()}
 
 
 def matching_place(review: Review, lps: Array, side: str, stage: str) -> Array:
     """In the other scan. With no registration to go by, the centres of the scans are taken to match."""
-    transform = review.transforms.get(stage) if stage != "before" else None
+    transform = review.alignment.transforms.get(stage) if stage != "before" else None
     if transform is None:
-        baseline, followup = (review.image(each).volume.grid.corners().mean(axis=0) for each in SIDES)
+        baseline, followup = (review.scans.image(each).volume.grid.corners().mean(axis=0) for each in SIDES)
         transform = Transform.translation(followup - baseline)
     return transform(lps) if side == "baseline" else transform.inverse(lps)
 
@@ -37,7 +38,11 @@ class LinkedViews:
 
     def start(self) -> None:
         """Or go on, if the stage or the result has changed."""
-        following = (self._review.record, self._review.preview or self._review.result, self._review.stage)
+        following = (
+            self._review.record,
+            self._review.alignment.preview or self._review.alignment.result,
+            self._review.alignment.stage,
+        )
         if self._followed is None:
             for name, node in self._slice_nodes().items():
                 self._observations.add(node, [vtk.vtkCommand.ModifiedEvent], self._on_view_moved)
@@ -72,7 +77,7 @@ class LinkedViews:
         return {name: logics[name].GetSliceNode() for name in _PARTNERS if name in logics and _PARTNERS[name] in logics}
 
     def _is_linked(self) -> bool:
-        return bool(self._review.option("linked", True)) and not self.is_held and not self._review.why_no_scans()
+        return ViewOptions(self._review.scans).linked and not self.is_held and not self._review.scans.why_unusable()
 
     def _on_view_moved(self, node: Any) -> None:
         name, pose = node.GetLayoutName(), _pose(node)
@@ -88,7 +93,7 @@ class LinkedViews:
         leader, follower = nodes[name], nodes[_PARTNERS[name]]
         width, height, _depth = leader.GetDimensions()
         centre = to_lps(leader.GetXYToRAS().MultiplyPoint((width / 2, height / 2, 0, 1))[:3])
-        place = matching_place(self._review, centre, desktop.side_of_view(name), self._review.stage)
+        place = matching_place(self._review, centre, desktop.side_of_view(name), self._review.alignment.stage)
         self._is_moving = True
         modifying = follower.StartModify()
         follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
@@ -101,11 +106,11 @@ class LinkedViews:
 
     def _on_cursor_moved(self, _crosshair: Any) -> None:
         cursor, nodes = desktop.cursor_in_slice(), self._slice_nodes()
-        if not cursor or cursor[0] not in nodes or self.is_held or self._review.stage == "before":
+        if not cursor or cursor[0] not in nodes or self.is_held or self._review.alignment.stage == "before":
             self._cursor.hide()
             return
         name, ras = cursor
-        place = matching_place(self._review, to_lps(ras), desktop.side_of_view(name), self._review.stage)
+        place = matching_place(self._review, to_lps(ras), desktop.side_of_view(name), self._review.alignment.stage)
         if self._is_linked() and not self._is_pinned:
             self._is_moving, partner = True, nodes[_PARTNERS[name]]
             partner.JumpSliceByOffsetting(*to_ras(place).tolist())

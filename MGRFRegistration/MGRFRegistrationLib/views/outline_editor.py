@@ -15,7 +15,7 @@ from MGRFRegistrationLib.views.sides import hide_other_side
 
 
 def edit_outline(review: Review, side: str, outline: Node, lps: Array) -> None:
-    scan = review.scan_node(side)
+    scan = review.scans.node(side)
     assert scan is not None
     if is_under_result(scan):
         raise InputError(_("This scan is shown warped. Take it out from under the registration's transform first."))

@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.report.pictures import HEAT_COLOURS
-from MGRFRegistrationLib.events import Observations
+from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes, is_in_scene, remove_nodes
 from MGRFRegistrationLib.scene.volumes import set_volume, set_window
 from MGRFRegistrationLib.views.lines import fill_colour_table
@@ -52,7 +52,7 @@ def map_styles() -> dict[str, MapStyle]:
     }
 
 
-class Overlay:
+class MapOverlay:
     def __init__(self) -> None:
         self._nodes = ScratchNodes()
         self._shown: tuple[Node, Volume] | None = None

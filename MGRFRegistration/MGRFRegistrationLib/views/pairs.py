@@ -52,7 +52,7 @@ class PairViews:
     def estimate_partner(self, key: int) -> None:
         pair, review = self._landmarks.by_key()[key], self._review
         known, missing = SIDES if pair.baseline else SIDES[::-1]
-        place = matching_place(review, np.array(getattr(pair, known)), known, list(review.transforms)[-1])
+        place = matching_place(review, np.array(getattr(pair, known)), known, list(review.alignment.transforms)[-1])
         self._views.stop_picking()
         self._landmarks.place(key, missing, place, by_registration=True)
         self.go_to(key)
@@ -69,7 +69,7 @@ class PairViews:
             self.awaited = None
         if self._record is not self._review.record:
             self._record, self.selected, self._labels = self._review.record, None, {}
-        has_scans = not self._review.why_no_scans()
+        has_scans = not self._review.scans.why_unusable()
         if has_scans and self._views.is_open:
             self._landmarks.adopt_strays()
         self.pairs = self._landmarks.by_key() if has_scans else {}
@@ -93,7 +93,7 @@ class PairViews:
     def _draw_errors(self, pairs: list[LandmarkPair]) -> None:
         """From each point to a small cross where the current stage puts its partner."""
         review, is_side_by_side = self._review, self._views.is_side_by_side
-        transform = review.transforms[review.stage]
+        transform = review.alignment.transforms[review.alignment.stage]
         baseline, followup = (np.reshape([getattr(pair, side) for pair in pairs], (-1, 3)) for side in SIDES)
         for side, points in zip(SIDES, (baseline, followup), strict=True):
             if not pairs or (side == "followup" and not is_side_by_side):

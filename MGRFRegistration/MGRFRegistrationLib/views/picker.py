@@ -6,8 +6,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.arrays import Array
-from MGRFRegistrationLib.events import Observations, make_timer
 from MGRFRegistrationLib.scene.coordinates import to_lps
+from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node, add_scratch_node, remove_nodes
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.lines import show_only_in

@@ -1,14 +1,13 @@
 """Keeps all views in step with the review while the module is open."""
 
 from collections.abc import Callable
-from typing import Any
 
 import slicer
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.report.pictures import TILE_MM, lung_planes
-from MGRFRegistrationLib.events import make_timer
+from mgrf_registration.report.pictures import lung_planes
+from MGRFRegistrationLib.scene.events import make_timer
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
@@ -17,31 +16,21 @@ from MGRFRegistrationLib.views.checkerboard import Tiles
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
 from MGRFRegistrationLib.views.linking import LinkedViews
 from MGRFRegistrationLib.views.model import ModelDisplay
-from MGRFRegistrationLib.views.overlay import Overlay, map_styles
+from MGRFRegistrationLib.views.options import Framing, ViewOptions
+from MGRFRegistrationLib.views.overlay import MapOverlay, map_styles
 from MGRFRegistrationLib.views.picker import Picker
 from MGRFRegistrationLib.views.sides import place_side_nodes, release_side_nodes
 from MGRFRegistrationLib.views.twins import Twins
 
-_DEFAULTS = {
-    "mode": "checkerboard",
-    "tileMm": TILE_MM,
-    "tileShift": 0.0,
-    "tilesSwapped": False,
-    "blend": 0.5,
-    "linked": True,
-    "map": "agreement",
-    "mapOpacity": 0.55,
-    "mapRanges": {},
-    "chart": "",
-}
 _COLOURS = "vtkMRMLColorTableNode"
 
 
 class ReviewViews:
     def __init__(self, review: Review) -> None:
         self._review, self.maps = review, Maps(review)
+        self.options, self._framing = ViewOptions(review.scans), Framing(review.scans)
         self.is_open = self._is_showing = False
-        self._twins, self._overlay, self._model = Twins(review), Overlay(), ModelDisplay()
+        self._twins, self._overlay, self._model = Twins(review), MapOverlay(), ModelDisplay()
         self._layers, self._layout, self._links = SliceLayers(), desktop.BorrowedLayout(), LinkedViews(review)
         self._picker, self._picking_in = Picker(review.changed.emit), None
         self.shown_map: tuple[str, Volume] | None = None
@@ -62,19 +51,16 @@ class ReviewViews:
             return
         self.is_open = False
         desktop.follow_layout(self._on_layout_changed, False)
-        self._clear(keep_aligned=not self._review.why_not_aligned())
+        self._clear(keep_aligned=not self._review.alignment.why_not_aligned())
         self._review.changed.emit()
 
     def close(self) -> None:
         self.leave()
         self._twins.remove()
 
-    def option(self, key: str) -> Any:
-        return self._review.option(key, _DEFAULTS[key])
-
     @property
     def is_side_by_side(self) -> bool:
-        return self._is_showing and self.option("mode") == "side-by-side"
+        return self._is_showing and self.options.mode == "side-by-side"
 
     @property
     def is_picking(self) -> bool:
@@ -84,7 +70,7 @@ class ReviewViews:
         return self._picker.is_for(on_point)
 
     def visible_range(self, name: str) -> tuple[float, float]:
-        low, high = self.option("mapRanges").get(name, map_styles()[name].limits)
+        low, high = self.options.map_ranges.get(name, map_styles()[name].limits)
         return low, high
 
     def scratch_volume_ids(self) -> list[str]:
@@ -93,12 +79,18 @@ class ReviewViews:
     def set_mode(self, mode: str) -> None:
         if mode == "side-by-side":
             self._layout.insist()
-        self._review.set_options(mode=mode, **({"chart": ""} if mode == "side-by-side" else {}))
+        with self._review.editing():
+            self.options.mode = mode
+            if mode == "side-by-side":
+                self.options.chart = ""
 
     def set_chart(self, chart: str) -> None:
         if chart:
             self._layout.insist()
-        self._review.set_options(chart=chart, **({"mode": "checkerboard"} if chart and self.is_side_by_side else {}))
+        with self._review.editing():
+            self.options.chart = chart
+            if chart and self.is_side_by_side:
+                self.options.mode = "checkerboard"
 
     def centre(self, baseline: Array | None, followup: Array | None) -> None:
         """Centre each scan's views on its LPS point. Unless they are side by side, all show the baseline's."""
@@ -124,18 +116,18 @@ class ReviewViews:
 
     def _update(self) -> None:
         review = self._review
-        if review.why_no_scans():
+        if review.scans.why_unusable():
             self._clear()
         elif self.is_open:
             self._show()
-        elif review.why_not_aligned():
+        elif review.alignment.why_not_aligned():
             self._twins.remove()
         elif self._twins.ids():
             self._twins.aligned()
 
     def _show(self) -> None:
-        review, mode, self._is_showing = self._review, self.option("mode"), True
-        chart = self.option("chart") if review.result and mode != "side-by-side" else ""
+        review, mode, self._is_showing = self._review, self.options.mode, True
+        chart = self.options.chart if review.alignment.result and mode != "side-by-side" else ""
         layouts = slicer.vtkMRMLLayoutNode
         if mode == "side-by-side":
             self._layout.use(layouts.SlicerLayoutThreeOverThreeView)
@@ -160,8 +152,8 @@ class ReviewViews:
         self._frame_what_is_new()
         if mode == "side-by-side":
             self._links.start()
-        if chart and review.result:
-            self._model.show(review.result, chart)
+        if chart and review.alignment.result:
+            self._model.show(review.alignment.result, chart)
         else:
             self._model.remove()
         place_side_nodes(review, is_side_by_side=mode == "side-by-side")
@@ -169,14 +161,14 @@ class ReviewViews:
     def _frame_what_is_new(self) -> None:
         """Once for a pair of scans, and once for its first result; after that the views are the reader's."""
         review = self._review
-        if not review.value("wasShown"):
+        if not self._framing.was_shown:
             self._twins.use_lung_window()
             self._links.unpin()
             desktop.fit_views()
-            review.set_values(wasShown=True)
-        if review.result and not review.value("wasResultShown") and not self.is_picking:
-            desktop.move_sagittal_views(lung_planes(review.result.baseline_lungs)["Sagittal"][0, 0])
-            review.set_values(wasResultShown=True)
+            self._framing.was_shown = True
+        if review.alignment.result and not self._framing.was_result_shown and not self.is_picking:
+            desktop.move_sagittal_views(lung_planes(review.alignment.result.baseline_lungs)["Sagittal"][0, 0])
+            self._framing.was_result_shown = True
 
     def _layers_of(self, mode: str) -> Layers:
         twins = self._twins
@@ -188,19 +180,19 @@ class ReviewViews:
         if mode == "difference":  # half of one plus half of the other's negative: signed, unlike Slicer's Subtract
             return Layers(baseline, twins.aligned(f"{_COLOURS}InvertedGrey"), 0.5)
         if mode == "checkerboard":
-            tiles = Tiles(*map(self.option, ("tileMm", "tileShift", "tilesSwapped")))
+            tiles = Tiles(self.options.tile_mm, self.options.tile_shift, self.options.tiles_swapped)
             return Layers(baseline, twins.aligned(), 1, tiles=tiles)
-        return Layers(baseline, twins.aligned(), self.option("blend"), flickers=mode == "flicker")
+        return Layers(baseline, twins.aligned(), self.options.blend, flickers=mode == "flicker")
 
     def _map_layers(self) -> Layers:
-        name, review = self.option("map"), self._review
+        name, review = self.options.map, self._review
         scan = self._twins.aligned() if name == "followup-energy" else self._twins.unwarped("baseline")
-        found = self.maps.get(name) if review.result and not review.preview else None
+        found = self.maps.get(name) if review.alignment.result and not review.alignment.preview else None
         if not isinstance(found, Volume):
             return Layers(scan)
         self.shown_map = (name, found)
         overlay = self._overlay.show(name, found, self.visible_range(name), over=scan)
-        return Layers(scan, overlay, self.option("mapOpacity"), is_map=True)
+        return Layers(scan, overlay, self.options.map_opacity, is_map=True)
 
     def _clear(self, *, keep_aligned: bool = False) -> None:
         if self._is_showing:
@@ -208,7 +200,7 @@ class ReviewViews:
             self._picker.stop()
             self._links.stop()
             self._layers.show(
-                Layers(self._review.scan_node("baseline"), self._twins.aligned() if keep_aligned else None)
+                Layers(self._review.scans.node("baseline"), self._twins.aligned() if keep_aligned else None)
             )
             self._model.remove()
             self._overlay.remove()

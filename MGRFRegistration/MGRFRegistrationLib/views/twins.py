@@ -3,7 +3,7 @@
 import vtk
 from slicer.i18n import tr as _
 
-from MGRFRegistrationLib.events import Observations
+from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
@@ -25,25 +25,25 @@ class Twins:
         self._colours: dict[str, str] = {}  # by role
 
     def unwarped(self, side: str, colours: str = GREY) -> Node:
-        scan = self._review.scan_node(side)
+        scan = self._review.scans.node(side)
         if colours == GREY and not is_under_result(scan):
             return scan
-        return self._twin(side, side, self._review.scan_name(side), colours)
+        return self._twin(side, side, self._review.scans.name(side), colours)
 
     def aligned(self, colours: str = GREY) -> Node:
         """The follow-up at the current stage."""
-        review, stage = self._review, self._review.stage
+        review, stage = self._review, self._review.alignment.stage
         title = {"before": _("not registered"), "affine": _("affine"), "deformable": _("deformable")}[stage]
-        if review.preview:
+        if review.alignment.preview:
             title = _("affine, not yet judged")
-        elif stage != "before" and review.result and review.result.verdict == "failed":
+        elif stage != "before" and review.alignment.result and review.alignment.result.verdict == "failed":
             title = _("FAILED {stage}").format(stage=title)
-        twin = self._twin("aligned", "followup", f"{review.scan_name('followup')} ({title})", colours)
+        twin = self._twin("aligned", "followup", f"{review.scans.name('followup')} ({title})", colours)
         mover = self._nodes.get("MGRF stage", "vtkMRMLTransformNode")
-        if self._source is not (source := review.preview or review.result):
+        if self._source is not (source := review.alignment.preview or review.alignment.result):
             self._source, self._by_stage = source, {}
         if stage not in self._by_stage:
-            self._by_stage[stage] = vtk_transform_of(review.transforms[stage], for_display=True)
+            self._by_stage[stage] = vtk_transform_of(review.alignment.transforms[stage], for_display=True)
         mover.SetAttribute(RESULT_ATTRIBUTE, "view")
         mover.SetAndObserveTransformFromParent(self._by_stage[stage])
         twin.SetAndObserveTransformNodeID(mover.GetID())
@@ -54,7 +54,7 @@ class Twins:
 
     def share_window(self) -> None:
         self._windows.clear()
-        for scan in filter(None, self._review.scan_nodes):
+        for scan in filter(None, self._review.scans.nodes):
             scan.CreateDefaultDisplayNodes()
         displays = [node.GetDisplayNode() for _side, node in self._windowed()]
         for display in displays:
@@ -65,7 +65,7 @@ class Twins:
 
     def use_lung_window(self) -> None:
         for side in SIDES:
-            set_window(self._review.scan_node(side), *self._review.image(side).window)
+            set_window(self._review.scans.node(side), *self._review.scans.image(side).window)
 
     def release(self) -> None:
         self._windows.clear()
@@ -81,7 +81,7 @@ class Twins:
         twin.GetDisplayNode().SetAutoWindowLevel(False)
         twin.GetDisplayNode().SetAndObserveColorNodeID(colours)
         twin.SetName(name)
-        self._review.image(side).show_in(twin)
+        self._review.scans.image(side).show_in(twin)
         return twin
 
     def _keep_colours(self, display: Node) -> None:
@@ -95,19 +95,19 @@ class Twins:
         twins = [
             (side, self._nodes.find(role)) for role, side in (*zip(SIDES, SIDES, strict=True), ("aligned", SIDES[1]))
         ]
-        scans = zip(SIDES, self._review.scan_nodes, strict=True)
+        scans = zip(SIDES, self._review.scans.nodes, strict=True)
         return [(side, node) for side, node in (*scans, *twins) if node and node.GetDisplayNode()]
 
     def _pass_window_on(self, display: Node) -> None:
         """Between the scans only if both are CT, allowing for values stored with an offset."""
         sides = [side for side, node in self._windowed() if node.GetDisplayNode() is display]
-        if self._is_sharing or not sides or self._review.why_no_scans():
+        if self._is_sharing or not sides or self._review.scans.why_unusable():
             return
         self._is_sharing = True
         try:
-            own = self._review.image(sides[0]).hounsfield_offset
+            own = self._review.scans.image(sides[0]).hounsfield_offset
             for side, node in self._windowed():
-                other = self._review.image(side).hounsfield_offset
+                other = self._review.scans.image(side).hounsfield_offset
                 shift = None if own is None or other is None else other - own
                 if node.GetDisplayNode() is not display and (shift is not None or side == sides[0]):
                     set_window(

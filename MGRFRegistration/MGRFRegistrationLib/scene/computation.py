@@ -14,16 +14,16 @@ from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import Cancelled
 from mgrf_registration.base.messages import describe
-from MGRFRegistrationLib.events import make_timer
+from MGRFRegistrationLib.scene.events import make_timer
 from MGRFRegistrationLib.worker import channel, launch
 
 _POLL_MS = 10
 
 
-class Job:
+class Computation:
     """Runs `function(*arguments)`, which must not need Slicer, and hands its value to `on_done`.
 
-    `on_end` is called last, however the job ends; `error` is then set unless it succeeded. Other keywords name the
+    `on_end` is called last, however it ends; `error` is then set unless it succeeded. Other keywords name the
     listeners to the function's `channel.send`.
     """
 
@@ -32,7 +32,7 @@ class Job:
         function: Callable[..., Any],
         arguments: tuple[Any, ...],
         on_done: Callable[[Any], None],
-        on_end: Callable[["Job"], None],
+        on_end: Callable[[], None],
         **listeners: Callable[..., None],
     ) -> None:
         self.is_running = True
@@ -50,7 +50,7 @@ class Job:
         self._end(Cancelled(_("Cancelled.")))
 
     def wait(self) -> None:
-        """Block until the job ends, and raise what stopped it."""
+        """Block until it ends, and raise what stopped it."""
         while self.is_running:
             self._poll()
             if self.is_running:
@@ -108,4 +108,4 @@ class Job:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._process.kill()
         self._process.waitForFinished(1000)
-        self._on_end(self)
+        self._on_end()

@@ -9,14 +9,21 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.nodules.nodule import days_between
 from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.state import Field, PairState
 from MGRFRegistrationLib.scene.store import SIDES
 
 _YEARS = range(1970, 2200)
 
 
+class DateState(PairState):
+    baseline = Field[date | None]("baselineDate", None, load=date.fromisoformat, dump=date.isoformat)
+    followup = Field[date | None]("followupDate", None, load=date.fromisoformat, dump=date.isoformat)
+    given_days = Field[float | None]("noduleDays", None)  # of an opened result folder
+
+
 def dated_scan(review: Review, side: str) -> Scan:
-    scan, typed = review.scan(side), review.value(f"{side}Date")
-    return replace(scan, info=replace(scan.info, scan_date=date.fromisoformat(typed))) if typed else scan
+    scan, typed = review.scans.scan(side), getattr(DateState(review.scans), side)
+    return replace(scan, info=replace(scan.info, scan_date=typed)) if typed else scan
 
 
 def type_date(review: Review, side: str, text: str) -> None:
@@ -30,9 +37,12 @@ def type_date(review: Review, side: str, text: str) -> None:
             pass
         if typed is None:
             raise InputError(_("Type the date as year-month-day, such as 2024-03-31."))
-    review.set_values(**{f"{side}Date": typed and typed.isoformat()}, noduleDays=None)
+    state = DateState(review.scans)
+    with review.editing():
+        setattr(state, side, typed)
+        state.given_days = None
 
 
 def days_apart(review: Review) -> float | None:
-    given = review.value("noduleDays")
+    given = DateState(review.scans).given_days
     return days_between(*(dated_scan(review, side).info for side in SIDES)) if given is None else float(given)

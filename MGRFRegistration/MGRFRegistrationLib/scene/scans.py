@@ -1,0 +1,66 @@
+"""The two chosen scans, as nodes and as the engine's volumes."""
+
+from slicer.i18n import tr as _
+
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.chest.scan import Scan
+from MGRFRegistrationLib.scene import store
+from MGRFRegistrationLib.scene.nodes import Node
+from MGRFRegistrationLib.scene.scan_info import scan_info_of
+from MGRFRegistrationLib.scene.store import SIDES
+from MGRFRegistrationLib.scene.volumes import LatestImage, PlacedImage
+from MGRFRegistrationLib.scene.watcher import SceneWatcher
+
+
+class ChosenScans:
+    def __init__(self, watcher: SceneWatcher) -> None:
+        self.watcher = watcher
+        self._images: dict[str, LatestImage] = {}
+        watcher.changed.connect(self._free_unchosen_images)
+        watcher.closing.connect(self._images.clear)
+
+    @property
+    def nodes(self) -> list[Node | None]:
+        """The baseline's, then the follow-up's."""
+        return store.chosen_scans()
+
+    @property
+    def record(self) -> Node | None:
+        return store.chosen_record()
+
+    def node(self, side: str) -> Node | None:
+        return self.nodes[SIDES.index(side)]
+
+    def name(self, side: str) -> str:
+        return node.GetName() if (node := self.node(side)) else ""
+
+    def choose(self, baseline: Node | None, followup: Node | None) -> None:
+        with self.watcher.editing():
+            store.set_scans(store.options_node(), [baseline, followup])
+
+    def image(self, side: str) -> PlacedImage:
+        node = self.node(side)
+        if node is None:
+            raise InputError(_("Choose a baseline and a follow-up scan."))
+        return self._images.setdefault(side, LatestImage()).of(node)
+
+    def scan(self, side: str) -> Scan:
+        """As displayed, but never warped by one of our results. The voxels are the node's own: do not write to them."""
+        return Scan(self.image(side).volume, scan_info_of(self.node(side)))
+
+    def why_unusable(self) -> str:
+        """Empty if two usable scans are chosen."""
+        if any(store.is_too_new(node) for node in (store.options_node(), self.record) if node):
+            return store.too_new_message()
+        try:
+            for side in SIDES:
+                self.image(side)
+        except InputError as error:
+            return str(error)
+        is_same = self.node("baseline") is self.node("followup")
+        return _("The baseline and the follow-up are the same scan.") if is_same else ""
+
+    def _free_unchosen_images(self) -> None:
+        for side in SIDES:
+            if not self.node(side):
+                self._images.pop(side, None)

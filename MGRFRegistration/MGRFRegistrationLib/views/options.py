@@ -1,0 +1,39 @@
+"""What the scene keeps of how the scans are shown."""
+
+from enum import StrEnum
+
+from mgrf_registration.report.pictures import TILE_MM
+from MGRFRegistrationLib.scene.state import Field, PairState, SceneState
+
+
+class Mode(StrEnum):
+    """How the slice views compare the scans."""
+
+    CHECKERBOARD = "checkerboard"
+    BLEND = "blend"
+    FLICKER = "flicker"
+    TWO_COLOUR = "two-colour"
+    DIFFERENCE = "difference"
+    SIDE_BY_SIDE = "side-by-side"
+    MAP = "map"
+
+
+class ViewOptions(SceneState):
+    mode = Field[str]("mode", Mode.CHECKERBOARD)
+    tile_mm = Field[float]("tileMm", TILE_MM)
+    tile_shift = Field("tileShift", 0.0)
+    tiles_swapped = Field("tilesSwapped", False)
+    tile_marks = Field("tileMarks", True)
+    blend = Field("blend", 0.5)
+    linked = Field("linked", True)
+    map = Field("map", "agreement")
+    map_opacity = Field("mapOpacity", 0.55)
+    map_ranges = Field[dict[str, list[float]]]("mapRanges", {})  # by map: the values that are not see-through
+    chart = Field("chart", "")
+
+
+class Framing(PairState):
+    """Whether the views have been moved to the pair, and to its first result."""
+
+    was_shown = Field("wasShown", False)
+    was_result_shown = Field("wasResultShown", False)
