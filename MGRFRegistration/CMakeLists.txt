@@ -62,7 +62,6 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/worker/__init__.py
   MGRFRegistrationLib/worker/channel.py
   MGRFRegistrationLib/worker/launch.py
-  MGRFRegistrationLib/worker/packing.py
   MGRFRegistrationLib/worker/report.py
   MGRFRegistrationLib/worker/tasks.py
   mgrf_registration/__init__.py
@@ -83,23 +82,39 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/alignment/bspline/stage.py
   mgrf_registration/alignment/pull.py
   mgrf_registration/api/__init__.py
+  mgrf_registration/api/dates.py
+  mgrf_registration/api/evaluation.py
   mgrf_registration/api/job.py
-  mgrf_registration/api/register.py
+  mgrf_registration/api/maps.py
+  mgrf_registration/api/nodules.py
+  mgrf_registration/api/outputs.py
+  mgrf_registration/api/registered.py
+  mgrf_registration/api/registration.py
+  mgrf_registration/api/reports.py
+  mgrf_registration/api/results.py
+  mgrf_registration/api/sources.py
+  mgrf_registration/api/warping.py
   mgrf_registration/base/__init__.py
   mgrf_registration/base/arrays.py
   mgrf_registration/base/blas.py
+  mgrf_registration/base/cautions.py
   mgrf_registration/base/errors.py
   mgrf_registration/base/messages.py
   mgrf_registration/base/monitor.py
   mgrf_registration/base/parallel.py
+  mgrf_registration/base/sides.py
+  mgrf_registration/base/text.py
   mgrf_registration/base/version.py
   mgrf_registration/batch/__init__.py
+  mgrf_registration/batch/advice.py
   mgrf_registration/batch/child.py
   mgrf_registration/batch/cohort.py
   mgrf_registration/batch/executors.py
   mgrf_registration/batch/manifest.py
+  mgrf_registration/batch/memory.py
   mgrf_registration/batch/outcome.py
   mgrf_registration/batch/pair.py
+  mgrf_registration/batch/privacy.py
   mgrf_registration/batch/summary.py
   mgrf_registration/batch/summary_page.py
   mgrf_registration/batch/task.py
@@ -111,6 +126,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/chest/prepared.py
   mgrf_registration/chest/scan.py
   mgrf_registration/cli/__init__.py
+  mgrf_registration/cli/advice.py
   mgrf_registration/cli/batch.py
   mgrf_registration/cli/console.py
   mgrf_registration/cli/demo.py
@@ -139,6 +155,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/geometry/__init__.py
   mgrf_registration/geometry/grid.py
   mgrf_registration/geometry/interpolation.py
+  mgrf_registration/geometry/inverse.py
   mgrf_registration/geometry/morphology.py
   mgrf_registration/geometry/pyramid.py
   mgrf_registration/geometry/resample.py
@@ -182,10 +199,13 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/quality/verdict.py
   mgrf_registration/report/__init__.py
   mgrf_registration/report/alignment.py
+  mgrf_registration/report/content.py
   mgrf_registration/report/document.py
   mgrf_registration/report/nodules.py
+  mgrf_registration/report/notebook.py
   mgrf_registration/report/page.py
   mgrf_registration/report/pictures.py
+  mgrf_registration/report/scans.py
   mgrf_registration/similarity/__init__.py
   mgrf_registration/similarity/agreement.py
   mgrf_registration/similarity/comparison.py
@@ -203,12 +223,17 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/similarity/parzen.py
   mgrf_registration/store/__init__.py
   mgrf_registration/store/evaluation.py
+  mgrf_registration/store/folders.py
+  mgrf_registration/store/index.py
+  mgrf_registration/store/json_values.py
   mgrf_registration/store/nodule_fields.py
   mgrf_registration/store/nodule_files.py
-  mgrf_registration/store/outputs.py
+  mgrf_registration/store/packed.py
+  mgrf_registration/store/report_files.py
   mgrf_registration/store/result_fields.py
   mgrf_registration/store/results.py
   mgrf_registration/store/scan_records.py
+  mgrf_registration/store/versions.py
   )
 
 set(MODULE_PYTHON_RESOURCES

@@ -25,7 +25,8 @@ import numpy as np
 from benchmarks.cases import load_case
 from benchmarks.runs import peak_gb, time_command
 from benchmarks.tables import print_table
-from mgrf_registration import register
+from mgrf_registration import follow_nodules, read_result, register, write_report
+from mgrf_registration.api.outputs import OUTPUTS, write_outputs
 from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.formats.points import read_landmarks
 from mgrf_registration.formats.scans import read_scan, write_volume
@@ -34,10 +35,6 @@ from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.landmarks.suggestions import suggest_landmarks
 from mgrf_registration.pair.maps import MAPS, ReviewMaps
 from mgrf_registration.phantom import make_phantom_pair
-from mgrf_registration.report import ReportContent, write_report
-from mgrf_registration.store.nodule_files import measure_into
-from mgrf_registration.store.outputs import OUTPUTS, write_outputs
-from mgrf_registration.store.results import read_result, read_result_scans
 from Testing.sample_files import dicom_slices, write_dicom, write_points
 
 INPUTS = ("demo", "sim-thin", "huge")
@@ -86,11 +83,11 @@ def measure(paths: list[Path], folder: Path) -> dict[str, tuple[float, float]]:
     out = folder / "out"
     figures["`mgrf register`, the whole process"] = time_command("register", *paths, "--out", out)
     timed("Read one DICOM series", partial(read_scan, folder / "dicom"))
-    result, scans = timed("Open a result with its scans", lambda: (read_result(out), read_result_scans(out)))
+    result, scans = timed("Open a result with its scans", lambda: (opened := read_result(out), opened.scans))
     baseline, followup = (scan.volume for scan in scans)
     for name in OUTPUTS:
         with tempfile.TemporaryDirectory(dir=folder) as outputs:
-            timed(f"`--write {name}`", partial(write_outputs, [name], result, baseline, followup, Path(outputs)))
+            timed(f"`--write {name}`", partial(write_outputs, [name], result, Path(outputs)))
     for name in MAPS:
         timed(f"Map, as the first: {name}", partial(ReviewMaps(result, baseline, followup).compute, name))
     points = timed("Suggest 20 landmarks", partial(suggest_landmarks, baseline))
@@ -98,8 +95,8 @@ def measure(paths: list[Path], folder: Path) -> dict[str, tuple[float, float]]:
     timed("Inverse mapping, 1 point", partial(result.transform.inverse, many[0, 0]))
     timed(f"Inverse mapping, {many.size // 3:,} points", partial(result.transform.inverse, many))
     marks = read_landmarks(folder / "nodules.csv")
-    nodules, _ = timed("Two nodules", partial(measure_into, folder, result, *scans, marks))
-    timed("Report", partial(write_report, folder / "report.html", ReportContent(result, *scans, None, nodules)))
+    nodules = timed("Two nodules", partial(follow_nodules, result, marks))
+    timed("Report", partial(write_report, result, folder / "report.html", nodules=nodules))
     timed("Register with `apw-mi`", partial(register, baseline, followup, metric="apw-mi"))
     return figures
 

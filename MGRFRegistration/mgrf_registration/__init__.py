@@ -1,27 +1,79 @@
-"""Align the lungs of two chest CT scans."""
+"""Align the lungs of two chest CT scans. Every workflow is in `api/`, and its public names are here."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.errors import (
+    Cancelled,
+    ConventionNeeded,
+    DaysConflict,
+    InputError,
+    NotAResult,
+    Notice,
+    PairingNeeded,
+    ScanNotFound,
+    SeriesNeeded,
+    WouldOverwrite,
+)
 from mgrf_registration.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mgrf_registration.api.register import register
+    from mgrf_registration.api.evaluation import evaluate
+    from mgrf_registration.api.maps import checkerboard, compute_map
+    from mgrf_registration.api.nodules import follow_nodules, read_nodules
+    from mgrf_registration.api.registration import register
+    from mgrf_registration.api.reports import write_report
+    from mgrf_registration.api.results import add_to_result, read_landmark_errors, read_result, write_result
+    from mgrf_registration.api.warping import lung_mask, warp_mask, warp_scan
     from mgrf_registration.pair.result import Result
-    from mgrf_registration.store.results import read_result, write_result
 
-__all__ = ["Cancelled", "InputError", "Result", "__version__", "read_result", "register", "write_result"]
 _HOMES = {
-    "register": "api.register",
-    "Result": "pair.result",
-    "read_result": "store.results",
-    "write_result": "store.results",
+    "api.evaluation": ["evaluate"],
+    "api.maps": ["checkerboard", "compute_map"],
+    "api.nodules": ["follow_nodules", "read_nodules"],
+    "api.registration": ["register"],
+    "api.reports": ["write_report"],
+    "api.results": ["add_to_result", "read_landmark_errors", "read_result", "write_result"],
+    "api.warping": ["lung_mask", "warp_mask", "warp_scan"],
+    "pair.result": ["Result"],
 }
+__all__ = [
+    "Cancelled",
+    "ConventionNeeded",
+    "DaysConflict",
+    "InputError",
+    "NotAResult",
+    "Notice",
+    "PairingNeeded",
+    "Result",
+    "ScanNotFound",
+    "SeriesNeeded",
+    "WouldOverwrite",
+    "__version__",
+    "add_to_result",
+    "checkerboard",
+    "compute_map",
+    "evaluate",
+    "follow_nodules",
+    "lung_mask",
+    "read_landmark_errors",
+    "read_nodules",
+    "read_result",
+    "register",
+    "warp_mask",
+    "warp_scan",
+    "write_report",
+    "write_result",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Loads on first use, so that the command line can set up BLAS before numpy is imported."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mgrf_registration.api.job import Job
+from mgrf_registration.api.job import FolderJob
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import workers_that_fit
@@ -18,7 +18,7 @@ HEADER = "id,baseline,followup"
 
 def tasks_of(folder, text):
     (folder / "manifest.csv").write_text(text, "utf-8", newline="")
-    return read_manifest(folder / "manifest.csv", Job(Path(), Path(), folder / "out"), report=False)[0]
+    return read_manifest(folder / "manifest.csv", FolderJob(Path(), Path(), folder / "out"), report=False)[0]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def tasks_of(folder, text):
 )
 def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
     (task,) = tasks_of(tmp_path, text)
-    assert task.job == Job(tmp_path / "scans/a 1.nrrd", tmp_path / "b,2.nrrd", tmp_path / "out/007")
+    assert task.job == FolderJob(tmp_path / "scans/a 1.nrrd", tmp_path / "b,2.nrrd", tmp_path / "out/007")
 
 
 def test_every_id_gets_its_own_folder_inside_the_output(tmp_path):
@@ -44,7 +44,7 @@ def test_every_id_gets_its_own_folder_inside_the_output(tmp_path):
 def test_a_bad_row_is_named_and_the_rest_are_kept(tmp_path):
     tasks = tasks_of(tmp_path, f"{HEADER},baseline_points,days\na,a,\n,a,b\nc,a,b,points\nd,a,b,,1.200\ne,a,b,,90\n")
     assert [task.problem.partition(":")[0] for task in tasks] == [
-        *(f"manifest.csv, line {n}" for n in (2, 3, 4, 5)),
+        *(f"Line {n} of the manifest" for n in (2, 3, 4, 5)),
         "",
     ]
     assert tasks[-1].days == 90
@@ -79,7 +79,7 @@ def test_workers_fit_cores_and_memory(tmp_path, sizes, workers):
     (tmp_path / "a.nrrd").write_text(
         f"NRRD0004\ntype: short\ndimension: 3\nsizes: {sizes}\nendian: little\nencoding: raw\n\n"
     )
-    assert workers_that_fit(tasks_of(tmp_path, f"{HEADER}\np,a.nrrd,a.nrrd"), cores=8, memory_bytes=16e9) == workers
+    assert workers_that_fit(tasks_of(tmp_path, f"{HEADER}\np,a.nrrd,a.nrrd"), cores=8, available_bytes=16e9) == workers
 
 
 def test_a_lost_scheduler_ends_the_run_with_a_summary(tmp_path):

@@ -14,8 +14,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from mgrf_registration.store.evaluation import read_evaluation
-from mgrf_registration.store.results import read_result
+from mgrf_registration.api.results import read_landmark_errors, read_result
 from sample_files import contents, start_mgrf, start_python
 
 BATCH = ("batch", "manifest.csv", "--out", "cohort", "--stage", "affine")
@@ -105,7 +104,7 @@ def test_twenty_pairs_with_two_bad_survive_a_killed_worker_and_a_killed_run(own_
     pooled = json.loads(Path("cohort/summary.json").read_text())["pooled_landmark_errors_mm"]["affine"]
     assert (pooled["count"], pooled["mean"]) == (
         1800,
-        pytest.approx(read_evaluation("cohort/p00").statistics("affine").mean),
+        pytest.approx(read_landmark_errors("cohort/p00").statistics("affine").mean),
     )
     assert "(18 done earlier)" in mgrf(*BATCH).out  # locally, by the same records
 

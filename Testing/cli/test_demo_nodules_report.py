@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from mgrf_registration import read_nodules
 from mgrf_registration.cli.main import main
-from mgrf_registration.store.nodule_files import read_nodules
 
 POINTS = "demo/simulated-scans/nodule-points.csv"
 
@@ -60,7 +60,8 @@ def test_nodules_come_in_input_order_and_reach_the_report(mgrf, phantom):
     assert found[1]["doubling_days"] == pytest.approx(97, abs=10)
     assert (lost["status"], lost["baseline_mm3"]) == ("not found", None)
     assert "outside the follow-up scan" in run.out
-    restored, days = read_nodules(Path("demo"))
+    read = read_nodules("demo")
+    restored, days = read.nodules, read.days
     outline = restored[1].baseline.outline
     assert (outline.array.sum() * outline.grid.voxel_mm3, days) == (
         pytest.approx(found[1]["baseline_mm3"], abs=0.01),

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from mgrf_registration.api.results import read_landmark_errors, read_result
 from mgrf_registration.formats.points import read_landmarks, write_landmarks
-from mgrf_registration.store.evaluation import read_evaluation
-from mgrf_registration.store.results import read_scan_grids
 
 EVALUATE = ("evaluate", "out", "baseline.csv", "followup.csv")
 
@@ -25,7 +24,7 @@ def test_the_figures_are_those_that_simpleitk_gives(own_pair, mgrf):
     within = f"{sum(error <= 0.5 for error in errors)} of {len(errors)}"
     assert run.code == 0
     assert run.out.splitlines()[-1].split() == ["deformable", *(f"{mm:.2f}" for mm in figures), *within.split()]
-    assert read_evaluation("out").counted("deformable") == pytest.approx(errors, abs=1e-5)
+    assert read_landmark_errors("out").counted("deformable") == pytest.approx(errors, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +32,7 @@ def test_the_figures_are_those_that_simpleitk_gives(own_pair, mgrf):
     [(".mrk.json", None), (".fcsv", None), (".txt", None), (".txt", "ras"), (".csv", "voxel1")],
 )
 def test_every_format_gives_the_same_figures(own_pair, mgrf, extension, convention):
-    for name, grid in zip(("baseline", "followup"), read_scan_grids("out"), strict=True):
+    for name, grid in zip(("baseline", "followup"), read_result("out").grids, strict=True):
         write_landmarks(labelled(name), f"{name}2{extension}", convention=convention, grid=grid)
     command = ("evaluate", "out", f"baseline2{extension}", f"followup2{extension}")
     if convention:
@@ -46,7 +45,7 @@ def test_every_format_gives_the_same_figures(own_pair, mgrf, extension, conventi
 
 def test_a_reordered_list_with_gaps_and_marks_stays_paired_and_says_what_is_left_out(own_pair, mgrf):
     mgrf(*EVALUATE)
-    clean, followup = read_evaluation("out").counted("deformable"), labelled("followup")
+    clean, followup = read_landmark_errors("out").counted("deformable"), labelled("followup")
     followup[1:5] = [
         replace(followup[1], lps=None),
         replace(followup[2], guide=True),
@@ -61,7 +60,7 @@ def test_a_reordered_list_with_gaps_and_marks_stays_paired_and_says_what_is_left
         "Not counted (placed by the registration): baseline-4",
         "Not counted (outside the follow-up scan): baseline-5",
     ]
-    assert read_evaluation("out").counted("deformable") == pytest.approx(clean[5:])
+    assert read_landmark_errors("out").counted("deformable") == pytest.approx(clean[5:])
 
 
 def test_lists_that_cannot_be_used_are_refused(own_pair, mgrf):
@@ -72,7 +71,7 @@ def test_lists_that_cannot_be_used_are_refused(own_pair, mgrf):
         assert (run.code, run.out) == (2, "")
         assert cause in run.err
     assert "not a result folder" in mgrf("evaluate", ".", "baseline.csv", "followup.csv").err
-    assert read_evaluation("out") is None
+    assert read_landmark_errors("out") is None
 
 
 def test_a_label_stays_text_in_the_saved_table(own_pair, mgrf):

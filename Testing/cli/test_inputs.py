@@ -10,12 +10,11 @@ import pytest
 import SimpleITK as sitk
 from pydicom.uid import RLELossless
 
+from mgrf_registration import evaluate, read_result
 from mgrf_registration.formats.itk import image_from_volume
 from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
-from mgrf_registration.store.evaluation import evaluate_files
-from mgrf_registration.store.results import read_result_scans
 from sample_files import contents, dicom_slices, noise_volume, start_mgrf, write_dicom
 
 SAME_MM = 0.2
@@ -24,7 +23,9 @@ HEADER = "NRRD0004\ntype: short\ndimension: 3\nsizes: {}\nendian: little\nencodi
 
 def mean_error(folder, out):
     return (
-        evaluate_files(folder / out, (folder / "baseline.csv", folder / "followup.csv")).statistics("deformable").mean
+        evaluate(read_result(folder / out), folder / "baseline.csv", folder / "followup.csv")
+        .statistics("deformable")
+        .mean
     )
 
 
@@ -48,7 +49,7 @@ def test_tilted_compressed_dicom_among_other_series_gives_the_same_result(own_pa
     assert mean_error(own_pair, "new") == pytest.approx(mean_error(own_pair, "out"), abs=SAME_MM)
     assert all(words in run.out for words in ("Verdict: check", "patient IDs", "before the baseline"))
     assert not any(b"ID-31415" in data for data in [run.out.encode(), *contents(own_pair / "new").values()])
-    assert read_result_scans("new")[1].info.patient_id == "ID-27182"
+    assert read_result("new").scans[1].info.patient_id == "ID-27182"
 
 
 def test_nifti_with_an_offset_and_values_that_are_not_finite_gives_the_same_result(own_pair, mgrf):

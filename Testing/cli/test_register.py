@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from mgrf_registration.api.results import read_result
 from mgrf_registration.formats.points import read_landmarks
 from mgrf_registration.formats.scans import read_scan
-from mgrf_registration.store.results import read_result
 from sample_files import contents, start_mgrf, start_python, write_points
 
 REGISTER = ("register", "baseline.nrrd", "followup.nrrd", "--out", "out")
@@ -28,7 +28,7 @@ def test_the_written_transforms_take_baseline_points_to_their_partners(small_pai
         transform = sitk.ReadTransform(small_pair / "out" / name)
         assert np.linalg.norm([transform.TransformPoint(p) for p in starts] - ends, axis=1).mean() < most_mm
     stored = json.loads((small_pair / "out" / "result.json").read_text())
-    assert (stored["format_version"], stored["verdict"], stored["settings"]["stage"]) == (1, "good", "deformable")
+    assert (stored["format_version"], stored["verdict"], stored["settings"]["stage"]) == (2, "good", "deformable")
 
 
 def test_the_warped_scan_is_what_simpleitk_makes_of_the_transform(small_pair):

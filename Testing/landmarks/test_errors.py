@@ -20,7 +20,7 @@ def test_errors_and_statistics_of_each_stage():
     errors = measure_errors(pairs, TRANSFORM, GRID, GRID)
     assert [errors.errors_mm[stage][0] for stage in ("before", "affine", "deformable")] == pytest.approx([5, 4, 0])
     expected = {"count": 5, "mean": 2, "sd": 2.5**0.5, "median": 2, "p95": 3.8, "maximum": 4, "within_tolerance": 3}
-    assert errors.statistics("deformable").to_dict() == pytest.approx(expected)
+    assert vars(errors.statistics("deformable")) == pytest.approx(expected)
 
 
 def test_only_complete_unmarked_pairs_inside_both_scans_count():
@@ -36,7 +36,7 @@ def test_only_complete_unmarked_pairs_inside_both_scans_count():
     }
     unmarked_guide = LandmarkPair("", there, here)
     errors = measure_errors([*pairs.values(), unmarked_guide], TRANSFORM, GRID, GRID, used_guides=np.array([there]))
-    assert errors.flags == [*pairs, "guide"]
+    assert [flag or "" for flag in errors.flags] == [*pairs, "guide"]
     assert errors.counted("deformable") == pytest.approx([1])
     assert np.array_equal(guide_points(list(pairs.values())), [[here], [there]])
 

@@ -9,12 +9,13 @@ import SimpleITK as sitk
 import slicer
 
 from host.measures import linear_node, rows_of, through, tilt_node
+from mgrf_registration.api.registered import with_scans
+from mgrf_registration.api.results import write_result
+from mgrf_registration.api.warping import warped_volume
 from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.landmarks.landmark import LandmarkPair
-from mgrf_registration.store.outputs import warped_followup
-from mgrf_registration.store.results import write_result
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
@@ -32,7 +33,7 @@ def export(desktop, button):
 def test_the_warped_scan_masks_and_maps_become_ordinary_nodes(registered, phantom, phantom_result):
     (warped,) = export(registered, "warpedButton").values()
     assert np.allclose(warped.grid.corners(), phantom.baseline.grid.corners())
-    assert np.abs(warped.array - warped_followup(phantom_result, phantom.baseline, phantom.followup).array).max() <= 1
+    assert np.abs(warped.array - warped_volume(phantom_result).array).max() <= 1
     mask = export(registered, "masksButton")["Simulated follow-up lungs"]
     assert np.median(phantom.followup.array[mask.array > 0]) < -700
     maps = export(registered, "mapsButton")
@@ -64,7 +65,7 @@ def test_the_transform_saved_reloaded_inverted_and_hardened_reproduces_our_resul
     shown = registered.scene.GetNodeByID(registered.views["Red"].layers.GetForegroundVolumeID())
     assert np.allclose(through(shown.GetParentTransformNode().GetTransformFromParent(), points), expected, atol=0.1)
 
-    ours = warped_followup(result, phantom.baseline, phantom.followup)
+    ours = warped_volume(with_scans(result, phantom.baseline, phantom.followup))
     scans[1].SetAndObserveTransformNodeID(reloaded.GetID())
     scans[1].HardenTransform()
     hardened = PlacedImage.of(scans[1]).volume

@@ -9,10 +9,9 @@ from vtk.util.numpy_support import vtk_to_numpy
 
 from host.measures import register, rows_of
 from host.pythonqt import qt, unwrap
+from mgrf_registration import add_to_result, follow_nodules, write_result
 from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.landmarks.landmark import Landmark
-from mgrf_registration.store.nodule_files import measure_into
-from mgrf_registration.store.results import adding_to, write_result
 from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.masks import segments_volume
 from MGRFRegistrationLib.scene.nodules import Nodules
@@ -233,10 +232,9 @@ def test_a_result_folder_opens_with_its_nodules_and_reports_them(desktop, phanto
         scans.append(read_scan(tmp_path / f"{name}.nrrd"))
     result = replace(phantom_result, baseline_info=scans[0].info, followup_info=scans[1].info)
     write_result(result, tmp_path / "out", scans[0].volume, scans[1].volume)
-    with adding_to(tmp_path / "out") as staging:
-        (nodule,), _ = measure_into(
-            staging, result, *scans, [Landmark("RLL", tuple(phantom.nodules[0].baseline_lps))], 90
-        )
+    found = follow_nodules(result, [Landmark("RLL", tuple(phantom.nodules[0].baseline_lps))], days=90)
+    add_to_result(result, tmp_path / "out", nodules=found)
+    (nodule,) = found.nodules
     desktop.widget.logic.openResult(tmp_path / "out")
     doubling = f"{nodule.growth(90).doubling_days:.0f} days"
     assert (rows(desktop)[0][0], rows(desktop)[0][5]) == ("RLL", doubling)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from host.measures import load_dicom, load_volume, place_pair, register, rows_of, show_map, through
+from mgrf_registration.api.results import read_landmark_errors
 from mgrf_registration.cli.main import main
-from mgrf_registration.store.evaluation import read_evaluation
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 
 
@@ -43,7 +43,7 @@ def test_a_whole_review_of_a_real_pair_agrees_with_the_command_line(desktop, rev
     command = [sys.executable, "-m", "mgrf_registration", "register", *scans, "--out", tmp_path / "result"]
     subprocess.run(command, cwd=Path(desktop.entry.__file__).parent, check=True)
     assert main(["evaluate", str(tmp_path / "result"), *map(str, files)]) == 0
-    expected = np.transpose(list(read_evaluation(tmp_path / "result").errors_mm.values()))
+    expected = np.transpose(list(read_landmark_errors(tmp_path / "result").errors_mm.values()))
     shown = np.array(rows_of(desktop.control("pairsTable")))[:, 1:4].astype(float)
     assert shown.shape == (51, 3)
     assert np.abs(shown - expected).max() <= 0.01

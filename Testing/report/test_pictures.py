@@ -3,7 +3,7 @@ import numpy as np
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.report.pictures import Windowed, checkerboard, plane_points
+from mgrf_registration.report.pictures import Windowed, checkerboard_at, plane_points
 
 GRID = Grid.axial((41, 41, 41), (4, 4, 4), [-80, -80, -80])
 
@@ -24,6 +24,6 @@ def test_every_other_tile_shows_the_followup_through_the_transform():
     black = Windowed(Volume(np.zeros(GRID.shape), GRID), 0, 1)
     far_white = Windowed(Volume(np.ones(GRID.shape), Grid(GRID.shape, GRID.origin + 500, GRID.steps)), 0, 1)
     points = plane_points("Axial", np.zeros(3), 64, 64)
-    aligned = np.asarray(checkerboard(black, far_white, Transform.translation(np.full(3, 500)), points))
+    aligned = np.asarray(checkerboard_at(black, far_white, Transform.translation(np.full(3, 500)), points))
     assert aligned[16::32, 16::32, 1].tolist() == [[0, 255], [255, 0]]
-    assert not np.asarray(checkerboard(black, far_white, Transform.identity(), points)).any()
+    assert not np.asarray(checkerboard_at(black, far_white, Transform.identity(), points)).any()

@@ -5,30 +5,30 @@ from datetime import date
 
 import pytest
 
+from mgrf_registration import follow_nodules, write_report
+from mgrf_registration.api.registered import with_scans
 from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.landmarks.errors import measure_errors
-from mgrf_registration.landmarks.landmark import LandmarkPair
-from mgrf_registration.nodules.tracking import NoduleTracker
-from mgrf_registration.report import ReportContent, export_report
+from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
 
 LABEL = '=1+1 <b>"é"</b>'
 
 
 @pytest.fixture(scope="module")
-def content(phantom, phantom_result):
+def result(phantom, phantom_result):
     info = ScanInfo("/scans/Testname/1", "1.2.3", date(2024, 1, 1), "ID-4711", "Testname^<i>")
     scans = Scan(phantom.baseline, info), Scan(phantom.followup, replace(info, scan_date=date(2024, 6, 29)))
-    tracker = NoduleTracker.of(phantom_result, phantom.baseline, phantom.followup)
-    nodules = [tracker.follow(phantom.nodules[0].baseline_lps, label=LABEL), tracker.follow([900, 0, 0], label="lost")]
-    pairs = [LandmarkPair(LABEL, tuple(phantom.baseline_points[0]), tuple(phantom.followup_points[0]))]
-    pairs.append(LandmarkPair("half", (0, 0, 0), None))
-    errors = measure_errors(pairs, phantom_result.transform, phantom.baseline.grid, phantom.followup.grid)
-    return ReportContent(phantom_result, *scans, errors, nodules)
+    return with_scans(phantom_result, *scans)
 
 
 @pytest.fixture(scope="module")
-def files(content, tmp_path_factory):
-    return export_report(tmp_path_factory.mktemp("report") / "review.html", content)
+def files(phantom, result, tmp_path_factory):
+    marks = [Landmark(LABEL, tuple(phantom.nodules[0].baseline_lps)), Landmark("lost", (900, 0, 0))]
+    pairs = [LandmarkPair(LABEL, tuple(phantom.baseline_points[0]), tuple(phantom.followup_points[0]))]
+    pairs.append(LandmarkPair("half", (0, 0, 0), None))
+    errors = measure_errors(pairs, result.transform, phantom.baseline.grid, phantom.followup.grid)
+    path = tmp_path_factory.mktemp("report") / "review.html"
+    return write_report(result, path, errors=errors, nodules=follow_nodules(result, marks))
 
 
 def test_the_page_has_every_section_and_needs_no_other_file(files):
@@ -54,11 +54,9 @@ def test_no_file_names_the_patient(files):
         assert not re.search("Testname|ID-4711", path.read_text("utf-8"))
 
 
-def test_a_failed_result_is_not_shown_as_aligned_and_the_name_comes_on_request(content, tmp_path):
-    failed = replace(content.result, quality=replace(content.result.quality, verdict="failed", reasons=["No match."]))
-    (path,) = export_report(
-        tmp_path / "r.html", ReportContent(failed, content.baseline, content.followup), identify=True
-    )
+def test_a_failed_result_is_not_shown_as_aligned_and_the_name_comes_on_request(result, tmp_path):
+    failed = replace(result, quality=replace(result.quality, verdict="failed", reasons=["No match."]))
+    (path,) = write_report(failed, tmp_path / "r.html", identify=True)
     page = path.read_text("utf-8")
     assert "Failed: the scans are NOT aligned" in page
     assert "After registration" not in page

@@ -9,13 +9,16 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from mgrf_registration.base.errors import InputError
+from mgrf_registration import read_result, write_result
+from mgrf_registration.base.errors import InputError, Notice
 from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
-from mgrf_registration.store.results import adding_to, read_index, read_result, read_result_scans, write_result
+from mgrf_registration.store.index import adding_to, read_index
+from mgrf_registration.store.packed import pack_result, unpack_result
+from mgrf_registration.store.results import storing_result
 from sample_files import contents, noise_volume
 
 SCAN = noise_volume()
@@ -33,11 +36,14 @@ def result(phantom_result, tmp_path):
     spline = Spline(oblique, np.pad(rng.normal(size=(3, 3, 4, 5)), [(0, 0)] + [(3, 3)] * 3))
     lungs = SCAN.with_array(SCAN.array < 0)
     return replace(
-        phantom_result,
+        unpack_result(pack_result(phantom_result)),
         transform=Transform(np.eye(3) + rng.normal(0, 0.1, (3, 3)), rng.normal(0, 50, 3), spline),
         quality=replace(phantom_result.quality, confidence=SCAN.with_array(rng.random(SCAN.grid.shape, np.float32))),
         baseline_lungs=lungs,
         followup_lungs=lungs.with_array(~lungs.array),
+        baseline_scanned=lungs,
+        followup_scanned=lungs,
+        guides=(rng.normal(size=(2, 3)), rng.normal(size=(2, 3))),
         baseline_info=infos[0],
         followup_info=infos[1],
     )
@@ -72,6 +78,8 @@ def test_a_result_is_read_back_whole(result, folder):
     assert np.array_equal(read.quality.confidence.array, result.quality.confidence.array)
     assert np.array_equal(read.followup_lungs.array, result.followup_lungs.array)
     assert read.baseline_lungs.array.dtype == bool
+    assert np.array_equal(read.guides, result.guides)
+    assert np.array_equal(read.baseline_scanned.array, result.baseline_scanned.array)
 
 
 def test_no_file_holds_the_patients_name_or_id(folder):
@@ -85,7 +93,11 @@ def test_a_new_result_removes_what_was_made_from_the_old_and_keeps_the_users_fil
     (folder / "nodules.csv").write_text("with my remarks")
     (folder / "notes.txt").write_text("my notes")
     (folder / "warped.nrrd").write_text("my own scan")
-    write_result(another(result), folder, write_more=lambda staging: (staging / "warped.nrrd").write_text("new"))
+    with (
+        pytest.warns(Notice, match="now kept-1-"),
+        storing_result(another(result), read_result(folder).records, folder) as staging,
+    ):
+        (staging / "warped.nrrd").write_text("new")
     others = {path.name for path in folder.iterdir()} - {"result.json", *read_index(folder)["files"]}
     assert {name: (folder / name).read_text() for name in others} == {
         "kept-1-nodules.csv": "with my remarks",
@@ -96,13 +108,10 @@ def test_a_new_result_removes_what_was_made_from_the_old_and_keeps_the_users_fil
 
 @pytest.mark.parametrize("stop", [OSError, KeyboardInterrupt])
 def test_a_write_that_stops_changes_nothing(result, folder, stop):
-    def write_more(staging):
-        raise stop
-
     before = contents(folder.parent)
     for target in (folder, folder.parent / "new" / "nested"):
-        with pytest.raises(stop):
-            write_result(another(result), target, write_more=write_more)
+        with pytest.raises(stop), storing_result(another(result), read_result(folder).records, target):
+            raise stop
     assert contents(folder.parent) == before
 
 
@@ -136,11 +145,12 @@ def test_commands_that_write_to_one_result_take_turns(folder):
 
 
 def test_a_newer_format_is_refused_and_not_overwritten(result, folder):
-    newer = json.dumps(read_index(folder) | {"format_version": 2})
+    newer = json.dumps(read_index(folder) | {"format_version": 99})
     (folder / "result.json").write_text(newer)
-    with pytest.raises(InputError, match=r"format version 2.*Update"):
+    with pytest.raises(InputError, match=r"format version 99.*Update"):
         read_result(folder)
-    write_result(result, folder)
+    with pytest.warns(Notice):
+        write_result(result, folder)
     assert (folder / "kept-1-result.json").read_text() == newer
 
 
@@ -153,12 +163,12 @@ def test_a_damaged_result_is_refused(folder, name):
 
 def test_scans_are_found_when_the_result_moves_alone_or_with_them(folder, tmp_path, tmp_path_factory):
     alone = shutil.copytree(folder, tmp_path_factory.mktemp("alone") / "out")
-    assert read_result_scans(alone)[1].info.path == str(tmp_path / "followup.nrrd")
+    assert read_result(alone).scans[1].info.path == str(tmp_path / "followup.nrrd")
     moved = tmp_path.rename(tmp_path.with_name("moved cohort"))
-    assert read_result_scans(moved / "out")[1].info.path == str(moved / "followup.nrrd")
-    with pytest.raises(InputError, match=r"baseline scan is no longer at.*--baseline"):
-        read_result_scans(alone)
-    assert read_result_scans(alone, moved / "baseline.nrrd", moved / "followup.nrrd")[0].volume.grid.shape == (
+    assert read_result(moved / "out").scans[1].info.path == str(moved / "followup.nrrd")
+    with pytest.raises(InputError, match=r"baseline scan is no longer at"):
+        _ = read_result(alone).scans
+    assert read_result(alone, moved / "baseline.nrrd", moved / "followup.nrrd").scans[0].volume.grid.shape == (
         8,
         12,
         16,
@@ -175,5 +185,5 @@ def test_a_changed_scan_is_noticed(folder, change):
         "origin": replace(SCAN, grid=replace(SCAN.grid, origin=SCAN.grid.origin + 1)),
     }
     write_volume(changed[change], folder.parent / "followup.nrrd")
-    with pytest.raises(InputError, match=r"followup scan at .* has changed"):
-        read_result_scans(folder)
+    with pytest.raises(InputError, match=r"follow-up scan at .* has changed"):
+        _ = read_result(folder).scans

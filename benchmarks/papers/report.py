@@ -3,13 +3,10 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from matplotlib.figure import Figure
 
 from benchmarks.tables import table_lines
-
-Output = TypeVar("Output")
 
 
 class Report:
@@ -34,7 +31,7 @@ def new_figure(rows: int, columns: int) -> tuple[Figure, list]:
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def timed(function: Callable[..., Output], *arguments: object, **keywords: object) -> tuple[Output, float]:
+def timed[Output](function: Callable[..., Output], *arguments: object, **keywords: object) -> tuple[Output, float]:
     """What the call returns, and the CPU seconds that it took."""
     started = time.process_time()
     return function(*arguments, **keywords), time.process_time() - started

@@ -101,7 +101,7 @@ class LandmarksSection(Section):
                 cells.append(
                     Cell(_millimetres(mm), True, stage == current, stage == current and not flag and mm > tolerance)
                 )
-            rows.append([*cells, Cell(checked=pair.guide), Cell(flag)])
+            rows.append([*cells, Cell(checked=pair.guide), Cell(flag or "")])
         self._table.fill(rows)
         order = np.argsort(-errors.errors_mm[current], kind="stable").tolist()
         self._worst_first = [self._keys[row] for row in order if not errors.flags[row]]

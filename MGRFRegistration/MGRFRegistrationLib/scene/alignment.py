@@ -8,10 +8,10 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.pair.result import Result
+from mgrf_registration.store.packed import unpack_result
 from MGRFRegistrationLib.scene.scans import ChosenScans
 from MGRFRegistrationLib.scene.state import Field, NodeField, PairState
 from MGRFRegistrationLib.scene.store import SIDES
-from MGRFRegistrationLib.worker.packing import unpack_result
 
 
 @dataclass(frozen=True)

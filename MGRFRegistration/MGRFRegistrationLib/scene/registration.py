@@ -11,6 +11,7 @@ from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.landmarks.errors import guide_points
 from mgrf_registration.pair.settings import Settings
+from mgrf_registration.store.packed import unpack_result
 from MGRFRegistrationLib.scene.alignment import RegisteredInputs
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.events import Signal
@@ -22,7 +23,6 @@ from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState, Scene
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import RESULT_ATTRIBUTE, vtk_transform_of
 from MGRFRegistrationLib.worker import tasks
-from MGRFRegistrationLib.worker.packing import unpack_result
 
 
 class RegistrationOptions(SceneState):

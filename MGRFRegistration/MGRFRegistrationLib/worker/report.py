@@ -5,7 +5,7 @@ from pathlib import Path
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.nodules.nodule import Nodule
-from MGRFRegistrationLib.worker.packing import unpack_result
+from mgrf_registration.store.packed import unpack_result
 
 
 def save_report(
@@ -17,7 +17,9 @@ def save_report(
     days: float | None,
     identify: bool,
 ) -> list[Path]:
-    from mgrf_registration.report import ReportContent, export_report
+    from mgrf_registration.api.nodules import FollowedNodules
+    from mgrf_registration.api.registered import with_scans
+    from mgrf_registration.api.reports import write_report
 
-    content = ReportContent(unpack_result(packed), scans[0], scans[1], errors, nodules, days)
-    return export_report(path, content, identify=identify)
+    result = with_scans(unpack_result(packed), scans[0], scans[1])
+    return write_report(result, path, errors=errors, nodules=FollowedNodules(nodules, days), identify=identify)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mgrf_registration.api.registered import with_scans
+from mgrf_registration.api.results import read_landmark_errors, read_result
+from mgrf_registration.api.warping import warped_volume
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.errors import InputError, ScanNotFound
 from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
@@ -18,8 +20,8 @@ from mgrf_registration.landmarks.landmark import LandmarkPair
 from mgrf_registration.pair.maps import MAPS, ReviewMaps
 from mgrf_registration.pair.pipeline import register_scans
 from mgrf_registration.pair.settings import Settings
+from mgrf_registration.store.packed import pack_result, unpack_result
 from MGRFRegistrationLib.worker.channel import send
-from MGRFRegistrationLib.worker.packing import pack_result, unpack_result
 
 if TYPE_CHECKING:
     from mgrf_registration.nodules.nodule import Nodule
@@ -48,9 +50,7 @@ def compute_map(name: str, packed: str, baseline: Volume, followup: Volume, earl
 
 
 def warp_followup(packed: str, baseline: Volume, followup: Volume) -> Volume:
-    from mgrf_registration.store.outputs import warped_followup
-
-    return warped_followup(unpack_result(packed), baseline, followup)
+    return warped_volume(with_scans(unpack_result(packed), baseline, followup))
 
 
 def lung_masks(packed: str, grids: list[Grid]) -> list[Volume]:
@@ -94,15 +94,14 @@ class FolderContents:
 
 
 def read_folder(folder: str, paths: list[str | None]) -> FolderContents:
-    from mgrf_registration.store.evaluation import read_evaluation
-    from mgrf_registration.store.nodule_files import read_nodules
-    from mgrf_registration.store.results import read_index, read_result, read_result_scans
+    from mgrf_registration.api.nodules import read_nodules
 
-    packed, evaluation = pack_result(read_result(folder)), read_evaluation(folder)
-    guide_points = [baseline for baseline, _followup in read_index(folder)["guides"]]
-    pairs = list(evaluation.pairs) if evaluation else []
+    result, errors, found = read_result(folder, *paths), read_landmark_errors(folder), read_nodules(folder)
+    guide_points = result.guides[0].tolist() if result.guides else []
+    pairs = list(errors.pairs) if errors else []
     try:
-        scans = read_result_scans(folder, *paths)
-    except InputError as error:
-        raise ScansNotFound(str(error).split(" Say where")[0]) from error  # the rest is for the command line
-    return FolderContents(packed, scans, guide_points, pairs, *read_nodules(Path(folder)))
+        scans = result.scans
+    except ScanNotFound as error:
+        raise ScansNotFound(str(error)) from error
+    nodules, days = (list(found.nodules), found.days) if found else ([], None)
+    return FolderContents(pack_result(result), scans, guide_points, pairs, nodules, days)

@@ -1,4 +1,4 @@
-"""The ways a job ends early.
+"""The ways a job ends early, and its warnings.
 
 A message names the cause in words that suit any front end. Where the remedy is an option, a column or a control, the
 error has a type of its own, and each front end adds its own advice. Every error survives pickling.
@@ -52,3 +52,7 @@ class DaysConflict(InputError):
 
 class Cancelled(Exception):
     """The caller asked the job to stop."""
+
+
+class Notice(UserWarning):
+    """Something that the user should know of, though the work goes on."""

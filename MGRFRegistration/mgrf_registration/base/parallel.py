@@ -7,10 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib.util import find_spec
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Output = TypeVar("Output")
+from mgrf_registration.base.errors import InputError
 
 _THREAD_NAME = "mgrf-chunk"
 
@@ -18,7 +16,11 @@ _THREAD_NAME = "mgrf-chunk"
 def core_count() -> int:
     """Threads to use: MGRF_THREADS if set, else the cores this process may run on."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(os.environ.get("MGRF_THREADS", available)))
+    text = os.environ.get("MGRF_THREADS", "").strip()
+    try:
+        return max(1, int(text or available))
+    except ValueError:
+        raise InputError(f"MGRF_THREADS is {text!r}. Set it to a whole number, or unset it.") from None
 
 
 @cache
@@ -27,7 +29,7 @@ def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, _THREAD_NAME)
 
 
-def parallel_map(function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+def parallel_map[Item, Output](function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """`function` of each item, in order. A call from inside another runs in place, so that it cannot deadlock."""
     work, threads = list(items), core_count()
     if len(work) < 2 or threads == 1 or threading.current_thread().name.startswith(_THREAD_NAME):

@@ -9,16 +9,15 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from mgrf_registration.base.blas import ONE_BLAS_THREAD
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.base.messages import describe
 from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.pair import earlier_outcome, process_pair
 from mgrf_registration.batch.task import Task
-from mgrf_registration.formats.folders import check_writable
+from mgrf_registration.store.folders import check_writable
+from mgrf_registration.store.json_values import from_json, to_json
 
 _running: set["subprocess.Popen[bytes]"] = set()
 
@@ -28,7 +27,8 @@ def run_task(task: Task, threads: int) -> Outcome:
     if outcome := earlier_outcome(task):
         return outcome
     search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-    environment = {"MGRF_THREADS": str(threads), **os.environ, **ONE_BLAS_THREAD, "PYTHONPATH": search_path}
+    environment = {**os.environ, **ONE_BLAS_THREAD, "PYTHONPATH": search_path}
+    environment["MGRF_THREADS"] = environment.get("MGRF_THREADS", "").strip() or str(threads)
     command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
     with subprocess.Popen(
         command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
@@ -48,7 +48,7 @@ def run_task(task: Task, threads: int) -> Outcome:
             check_writable(task.job.out)  # which clears away what it left unfinished
             task.job.out.rmdir()
         raise ChildProcessError(f"Its process died (exit code {child.returncode}), perhaps for lack of memory.")
-    return Outcome(**json.loads(answer))
+    return from_json(Outcome, json.loads(answer))
 
 
 def stop_children() -> None:
@@ -71,12 +71,8 @@ def _serve() -> None:
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=stop_with_parent, daemon=True).start()
-    try:
-        outcome = process_pair(task)
-    except Exception as error:
-        outcome = Outcome(task.id, "refused" if isinstance(error, InputError) else "error", describe(error))
     with answers:
-        json.dump(asdict(outcome), answers)
+        json.dump(to_json(process_pair(task)), answers)
 
 
 if __name__ == "__main__":

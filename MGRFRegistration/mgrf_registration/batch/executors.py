@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -14,19 +13,19 @@ import SimpleITK as sitk
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import core_count
 from mgrf_registration.batch.child import stop_children
+from mgrf_registration.batch.memory import memory_bytes
 from mgrf_registration.batch.task import Task, files_of
 from mgrf_registration.formats.itk import itk_file_name
 
 _CONNECT_SECONDS = 10
 _PAIRS_SAMPLED = 25
 _BYTES_FOR_ANY_PAIR, _BYTES_PER_VOXEL = 600e6, 5
-_MEMORY_IF_UNKNOWN = 8e9
 _MEMORY_SHARE = 0.75
 
 
 @contextmanager
 def local_executor(tasks: Sequence[Task], workers: float | None) -> Iterator[tuple[Executor, int]]:
-    count = min(math.ceil(workers or workers_that_fit(tasks, core_count(), _memory_bytes())), len(tasks))
+    count = min(math.ceil(workers or workers_that_fit(tasks, core_count(), memory_bytes())), len(tasks))
     executor = ThreadPoolExecutor(count)
     try:
         yield executor, max(1, core_count() // count)
@@ -58,30 +57,20 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[tuple[Ex
         yield client.get_executor(pure=False), 1
 
 
-def workers_that_fit(tasks: Sequence[Task], cores: int, memory_bytes: float) -> int:
+def workers_that_fit(tasks: Sequence[Task], cores: int, available_bytes: float) -> int:
     """By the largest of a sample. A still larger pair that runs out of memory is tried again alone."""
     jobs = [task.job for task in tasks if not task.problem]
     sample = jobs[:: max(1, len(jobs) // _PAIRS_SAMPLED)]
     voxels = max((_voxel_count(job.baseline) + _voxel_count(job.followup) for job in sample), default=0)
-    return max(1, min(cores, int(_MEMORY_SHARE * memory_bytes / (_BYTES_FOR_ANY_PAIR + _BYTES_PER_VOXEL * voxels))))
+    return max(1, min(cores, int(_MEMORY_SHARE * available_bytes / (_BYTES_FOR_ANY_PAIR + _BYTES_PER_VOXEL * voxels))))
 
 
 def _voxel_count(scan: Path) -> int:
     """From one header: a folder's files are taken to be alike."""
-    with suppress(RuntimeError, OSError, IndexError, InputError):
+    with suppress(RuntimeError, OSError, IndexError, ValueError):
         files = files_of(scan) if scan.is_dir() else [scan]
         reader = sitk.ImageFileReader()
         reader.SetFileName(itk_file_name(files[len(files) // 2]))
         reader.ReadImageInformation()
         return math.prod(reader.GetSize()) * len(files)
     return 0
-
-
-def _memory_bytes() -> float:
-    """The machine's, or a container's limit."""
-    limits = []
-    with suppress(AttributeError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limits, default=_MEMORY_IF_UNKNOWN)

@@ -1,15 +1,18 @@
 """A manifest's rows as tasks. A bad row becomes a task with a problem, so that it does not stop the rest."""
 
+import os
 import re
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
-from mgrf_registration.api.job import Job
+from mgrf_registration.api.job import FolderJob
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.summary import SUMMARY_FILES
 from mgrf_registration.batch.task import Task
 from mgrf_registration.formats.tables import Row, parse_table, read_text
+from mgrf_registration.store.index import check_spared
 
 _REQUIRED = {"id", "baseline", "followup"}
 _OF_EACH_SCAN = ("mask", "series", "points", "guides")
@@ -23,7 +26,7 @@ _SYNONYMS = {"baselinelandmarks": "baselinepoints", "followuplandmarks": "follow
 _UNSAFE_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
 
 
-def read_manifest(path: Path, template: Job, *, report: bool) -> tuple[list[Task], list[str]]:
+def read_manifest(path: Path, template: FolderJob, *, report: bool) -> tuple[list[Task], list[str]]:
     """The tasks, with the options of `template` and folders under its `out`; and the columns that were not used."""
     rows = parse_table(read_text(path), str(path), _REQUIRED.issubset)
     if rows is None:
@@ -44,7 +47,20 @@ def read_manifest(path: Path, template: Job, *, report: bool) -> tuple[list[Task
             tasks.append(_task(row, job, path.absolute(), report))
         except InputError as error:
             tasks.append(Task(name, job, problem=str(error)))
-    return tasks, sorted({name for row in rows for name in row.cells} - _COLUMNS - {""})
+    return _sparing_inputs(tasks, path, template.out), sorted(
+        {name for row in rows for name in row.cells} - _COLUMNS - {""}
+    )
+
+
+def _sparing_inputs(tasks: list[Task], manifest: Path, out: Path) -> list[Task]:
+    """Each job learns which inputs of the whole cohort lie in its folder. The summary's names must be free."""
+    by_folder = defaultdict(set)
+    for path in {manifest.absolute(), *(path for task in tasks for path in task.inputs.values())}:
+        for place in (path, Path(os.path.realpath(path))):
+            by_folder[os.path.realpath(place.parent)].add(place)
+    check_spared(out, [path.name for path in by_folder[os.path.realpath(out)]], SUMMARY_FILES)
+    within = (tuple(sorted(by_folder[os.path.realpath(task.job.out)])) for task in tasks)
+    return [replace(t, job=replace(t.job, other_inputs=paths)) for t, paths in zip(tasks, within, strict=True)]
 
 
 def _folder_name(name: str) -> str:
@@ -53,20 +69,20 @@ def _folder_name(name: str) -> str:
     return safe.replace(".", "%2E") if safe.casefold() in SUMMARY_FILES else safe
 
 
-def _task(row: Row, job: Job, manifest: Path, report: bool) -> Task:
+def _task(row: Row, job: FolderJob, manifest: Path, report: bool) -> Task:
     def file(column: str) -> Path | None:
         """Relative to the manifest, which may have been written on Windows."""
-        return manifest.parent / Path(row[column].replace("\\", "/")).expanduser() if row[column] else None
+        return manifest.parent / os.path.expanduser(row[column].replace("\\", "/")) if row[column] else None
 
     def both(kind: str) -> tuple[Path, Path] | None:
         first, second = file(f"baseline{kind}"), file(f"followup{kind}")
         if bool(first) != bool(second):
-            raise InputError(f"{manifest.name}, line {row.line}: baseline_{kind} and followup_{kind} go together.")
+            raise InputError(f"Line {row.line} of the manifest: baseline_{kind} and followup_{kind} go together.")
         return (first, second) if first and second else None
 
     baseline, followup = file("baseline"), file("followup")
     if not (row["id"] and baseline and followup):
-        raise InputError(f"{manifest.name}, line {row.line}: id, baseline and followup each need a value.")
+        raise InputError(f"Line {row.line} of the manifest: id, baseline and followup each need a value.")
     job = replace(
         job,
         baseline=baseline,
@@ -78,6 +94,6 @@ def _task(row: Row, job: Job, manifest: Path, report: bool) -> Task:
         guides=both("guides"),
     )
     if not re.fullmatch(r"(-?\d+([.,]00?)?)?", row["days"]):
-        raise InputError(f"{manifest.name}, line {row.line}: days is {row['days']!r}. Write a plain whole number.")
+        raise InputError(f"Line {row.line} of the manifest: days is {row['days']!r}. Write a plain whole number.")
     days = int(re.split("[.,]", row["days"])[0]) if row["days"] else None
     return Task(row["id"], job, both("points"), file("nodules"), days, report)

@@ -3,18 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
 from mgrf_registration.landmarks.errors import ERROR_STAGES, Statistics
 
-STATUSES = ("failed", "error", "refused", "check", "not run", "good")  # the worst first
+
+class Status(StrEnum):
+    """A pair's verdict, or why it has none. The worst comes first."""
+
+    FAILED = "failed"
+    ERROR = "error"  # a crash or a full disk
+    REFUSED = "refused"  # bad input
+    CHECK = "check"
+    NOT_RUN = "not run"
+    GOOD = "good"
 
 
 @dataclass(frozen=True)
 class Outcome:
     id: str
-    status: str  # the verdict; or refused (bad input), error (a crash or a full disk) or not run
+    status: Status
     problem: str = ""  # why there is no result, or why a part of it is missing
     folder: str = ""  # the result's, if there is one
     reasons: list[str] = field(default_factory=list)
@@ -23,6 +33,7 @@ class Outcome:
     tolerance_mm: float = 0.0
     nodules: str = ""  # how many have each BTS flag or, lacking one, each status
     resumed: bool = False
+    details: list[str] = field(default_factory=list)  # for the terminal, and never for the summary
 
     @property
     def final_errors_mm(self) -> list[float]:
@@ -30,12 +41,14 @@ class Outcome:
 
 
 def worst_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    return sorted(outcomes, key=lambda o: (STATUSES.index(o.status), not o.problem, -np.mean(o.final_errors_mm or 0)))
+    return sorted(
+        outcomes, key=lambda o: (list(Status).index(o.status), not o.problem, -np.mean(o.final_errors_mm or 0))
+    )
 
 
-def status_counts(outcomes: Sequence[Outcome]) -> dict[str, int]:
+def status_counts(outcomes: Sequence[Outcome]) -> dict[Status, int]:
     counts = Counter(outcome.status for outcome in outcomes)
-    return {status: counts[status] for status in STATUSES if counts[status]}
+    return {status: counts[status] for status in Status if counts[status]}
 
 
 def pooled_errors(outcomes: Sequence[Outcome]) -> dict[str, Statistics]:

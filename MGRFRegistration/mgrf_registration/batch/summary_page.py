@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 import numpy as np
 
+from mgrf_registration.api.results import REPORT_HTML
 from mgrf_registration.base.version import VERSION
 from mgrf_registration.batch.outcome import Outcome, pooled_errors, status_counts
 from mgrf_registration.landmarks.errors import statistics_table
-from mgrf_registration.report import REPORT_HTML
 from mgrf_registration.report.page import Markup, page, table, tag
 
 _STYLE = """

@@ -2,33 +2,48 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from mgrf_registration.api.job import Job
+from mgrf_registration.api.job import FolderJob
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.base.version import VERSION
+from mgrf_registration.store.index import files_of_result
+from mgrf_registration.store.versions import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
 class Task:
     id: str
-    job: Job
+    job: FolderJob
     landmarks: tuple[Path, Path] | None = None
     nodules: Path | None = None
     days: float | None = None
     report: bool = False
     problem: str = ""  # what is wrong with the row itself
 
+    @property
+    def inputs(self) -> dict[str, Path]:
+        """By the manifest's column. A bad row has none."""
+        job = self.job
+        by_scan = {
+            "": (job.baseline, job.followup),
+            "_mask": (job.baseline_mask, job.followup_mask),
+            "_guides": job.guides or (None, None),
+            "_points": self.landmarks or (None, None),
+        }
+        paths = {side + kind: path for kind, both in by_scan.items() for side, path in zip(SIDES, both, strict=True)}
+        return {
+            column: path for column, path in (paths | {"nodules": self.nodules}).items() if path and not self.problem
+        }
+
     def signature(self) -> str:
         """Of the settings, the release, and each input's place, size and time. A cohort may move as a whole."""
-        job, nowhere = self.job, Path()
-        options = replace(
-            job, baseline=nowhere, followup=nowhere, out=nowhere, baseline_mask=None, followup_mask=None, guides=None
-        )
-        inputs = [job.baseline, job.followup, job.baseline_mask, job.followup_mask, self.nodules]
-        inputs += [*(job.guides or (None, None)), *(self.landmarks or (None, None))]
-        states = [path and _state(path, job.out) for path in inputs]
-        return hashlib.sha256(ascii((VERSION, options, self.days, self.report, states)).encode()).hexdigest()
+        job = self.job
+        options = (job.baseline_series, job.followup_series, job.convention, job.pair_by, job.settings, job.write)
+        states = {column: _state(path, job.out) for column, path in self.inputs.items()}
+        described = ascii((VERSION, FORMAT_VERSION, options, self.days, self.report, states))
+        return hashlib.sha256(described.encode()).hexdigest()
 
 
 def files_of(path: Path) -> list[Path]:
@@ -41,8 +56,9 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _state(path: Path, out: Path) -> list[tuple[str, int, int]]:
-    states = []
-    for file in files_of(path):
+    """A result may lie in its own scan's folder, and its files are then no part of the scan."""
+    states, results = [], {out / name for name in files_of_result(out)} if path.is_dir() else set()
+    for file in (file for file in files_of(path) if file not in results):
         status = file.stat()
         place = os.path.relpath(file, out) if file.drive == out.drive else str(file)
         states.append((place, status.st_size, status.st_mtime_ns))

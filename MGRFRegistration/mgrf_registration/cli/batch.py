@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mgrf_registration.api.job import Job
+from mgrf_registration.api.job import FolderJob
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import dask_executor, local_executor
 from mgrf_registration.batch.manifest import read_manifest
-from mgrf_registration.batch.outcome import Outcome, pooled_errors, status_counts
+from mgrf_registration.batch.outcome import Outcome, Status, pooled_errors, status_counts
 from mgrf_registration.batch.summary import PAGE
 from mgrf_registration.cli.console import DONE, FAILED, REFUSED, progress_bar, say, show, show_table
 from mgrf_registration.cli.options import add_pairing_options, add_registration_options, positive_number, settings_from
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     out = arguments.out.absolute()
     options = {"convention": arguments.convention, "pair_by": arguments.pair_by, "settings": settings_from(arguments)}
-    template = Job(Path(), Path(), out, write=tuple(sorted(set(arguments.write))), **options)
+    template = FolderJob(Path(), Path(), out, write=tuple(sorted(set(arguments.write))), **options)
     tasks, ignored = read_manifest(arguments.manifest, template, report=arguments.report)
     if ignored:
         say(f"Columns not used: {', '.join(ignored)}")
@@ -41,6 +41,8 @@ def run(arguments: Namespace) -> int:
             progress(finished / len(tasks), f"{finished} of {len(tasks)} pairs")
             if not outcome.resumed:
                 say(f"[{finished}/{len(tasks)}] {outcome.id}: {outcome.status} {outcome.problem}".strip())
+                for line in outcome.details:
+                    say(line)
 
         outcomes = run_cohort(tasks, out, executor, threads, on_outcome)
     counts = ", ".join(f"{count} {status}" for status, count in status_counts(outcomes).items())
@@ -51,4 +53,4 @@ def run(arguments: Namespace) -> int:
     show(f"Summary: {arguments.out / PAGE}")
     if any(outcome.problem for outcome in outcomes):
         return REFUSED
-    return FAILED if any(outcome.status == "failed" for outcome in outcomes) else DONE
+    return FAILED if any(outcome.status == Status.FAILED for outcome in outcomes) else DONE

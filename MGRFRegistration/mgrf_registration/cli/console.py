@@ -4,9 +4,13 @@ import faulthandler
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from typing import TextIO
+
+from mgrf_registration.base.errors import Notice
+from mgrf_registration.base.text import aligned_table
 
 DONE, REFUSED, FAILED, INTERRUPTED = 0, 2, 3, 130
 
@@ -24,11 +28,13 @@ def show_verdict(verdict: str, reasons: Sequence[str]) -> None:
     show("\n".join([f"Verdict: {headline}", *(f"  - {reason}" for reason in reasons)]))
 
 
+def show_doubts(verdict: str, reasons: Sequence[str]) -> None:
+    if verdict != "good":
+        show_verdict(verdict, reasons)
+
+
 def show_table(rows: Sequence[Sequence[str]]) -> None:
-    """The first column to the left, the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for first, *others in rows:
-        show("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip())
+    show(aligned_table(rows))
 
 
 def exit_code(verdict: str) -> int:
@@ -50,6 +56,16 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
             bar.set_description_str(step)
 
         yield advance
+
+
+@contextmanager
+def notices_said() -> Iterator[None]:
+    """The engine's notices as plain messages. Libraries' warnings are dropped: they may quote a patient's header."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = lambda message, *details: say(f"mgrf: {message}")
+        yield
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from importlib import import_module
 
 from mgrf_registration.base.blas import ONE_BLAS_THREAD
 from mgrf_registration.base.errors import Cancelled, InputError
-from mgrf_registration.base.messages import describe
 from mgrf_registration.base.version import VERSION
-from mgrf_registration.cli.console import INTERRUPTED, REFUSED, libraries_muted, say
+from mgrf_registration.cli.advice import with_advice
+from mgrf_registration.cli.console import INTERRUPTED, REFUSED, libraries_muted, notices_said, say
 
 COMMANDS = {
     "demo": "Register a simulated pair of scans, with nothing to download",
@@ -29,10 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
-        with libraries_muted():
+        with libraries_muted(), notices_said():
             return int(arguments.run(arguments))
     except (InputError, OSError, MemoryError) as error:
-        say(f"mgrf: {describe(error)}")
+        say(f"mgrf: {with_advice(error)}")
         return REFUSED
     except (KeyboardInterrupt, Cancelled):
         say("mgrf: Stopped. Finished results are intact.")

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from mgrf_registration.api.outputs import OUTPUTS
 from mgrf_registration.formats.points import CONVENTIONS, PAIRINGS
 from mgrf_registration.pair.settings import METRICS, STAGES, Settings
-from mgrf_registration.store.outputs import OUTPUTS
 
 
 def add_registration_options(parser: ArgumentParser) -> None:

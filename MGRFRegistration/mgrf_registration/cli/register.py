@@ -4,8 +4,9 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mgrf_registration.api.job import Job, run_job
-from mgrf_registration.cli.console import exit_code, progress_bar, show, show_verdict
+from mgrf_registration.api.job import FolderJob, run_job
+from mgrf_registration.base.cautions import WARPED_CAUTION
+from mgrf_registration.cli.console import exit_code, progress_bar, say, show, show_verdict
 from mgrf_registration.cli.options import add_pairing_options, add_registration_options, settings_from
 
 
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     start = time.perf_counter()
-    job = Job(
+    job = FolderJob(
         arguments.baseline,
         arguments.followup,
         arguments.out,
@@ -44,10 +45,10 @@ def run(arguments: Namespace) -> int:
         write=tuple(arguments.write),
     )
     with progress_bar() as progress:
-        result, _, _ = run_job(job, progress=progress)
+        result = run_job(job, progress=progress)
     show_verdict(result.verdict, result.reasons)
-    lungs = (result.baseline_lungs, result.followup_lungs)
-    before, after = (mask.array.sum() * mask.grid.voxel_mm3 / 1e6 for mask in lungs)
-    show(f"Lungs: {before:.2f} L at baseline, {after:.2f} L at follow-up")
+    show("Lungs: {:.2f} L at baseline, {:.2f} L at follow-up".format(*result.lung_litres))
     show(f"Result ({job.settings.stage}, {job.settings.metric}, {time.perf_counter() - start:.1f} s): {job.out}")
+    if "warped" in job.write:
+        say(WARPED_CAUTION)
     return exit_code(result.verdict)

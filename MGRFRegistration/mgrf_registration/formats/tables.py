@@ -114,10 +114,14 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def write_table(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = table_text(header, rows)
     # Excel needs the byte order mark to show other scripts. Other readers are better off without.
-    write_text(Path(path), text, "utf-8" if text.isascii() else "utf-8-sig")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def write_table(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_text(Path(path), table_bytes(header, rows).decode())
 
 
 def _cell(value: object) -> object:

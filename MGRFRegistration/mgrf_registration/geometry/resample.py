@@ -13,8 +13,11 @@ POINTS_PER_CHUNK = 1 << 15
 _VOXELS_PER_SLAB = 1 << 20
 
 
-def _values_at(array: Array, indices: Array, fill: float | None) -> Array:
-    values = interpolate(array, indices)
+def _values_at(array: Array, indices: Array, fill: float | None, nearest: bool = False) -> Array:
+    if nearest:
+        values = array.take(np.ravel_multi_index(tuple(np.rint(indices).astype(np.intp)), array.shape, mode="clip"))
+    else:
+        values = interpolate(array, indices)
     if fill is not None:
         values[~is_inside(array.shape, indices)] = fill
     return values
@@ -33,8 +36,12 @@ def resample(
     *,
     fill: float | None = None,
     dtype: type | np.dtype = np.float32,
+    nearest: bool = False,
 ) -> Volume:
-    """`volume` on `grid`, as `sample` gives it. An integer or bool `dtype` rounds, so bool resamples a mask."""
+    """`volume` on `grid`, as `sample` gives it. An integer or bool `dtype` rounds, so bool resamples a mask.
+
+    With `nearest`, each voxel takes the nearest value, as labels need.
+    """
     transform, source = grid_to_volume or Transform.identity(), np.ascontiguousarray(volume.array)
     result = np.empty(grid.shape, dtype)
 
@@ -42,8 +49,8 @@ def resample(
         indices = transform.indices_on(grid.crop((planes, slice(None), slice(None))), volume.grid).reshape(3, -1)
         flat = result[planes].reshape(-1)
         for part in chunks(flat.size, POINTS_PER_CHUNK):
-            values = _values_at(source, indices[:, part], fill)
-            flat[part] = values if result.dtype.kind == "f" else np.rint(values)
+            values = _values_at(source, indices[:, part], fill, nearest)
+            flat[part] = values if nearest or result.dtype.kind == "f" else np.rint(values)
 
     parallel_map(fill_slab, chunks(grid.shape[0], _VOXELS_PER_SLAB // (grid.shape[1] * grid.shape[2])))
     return Volume(result, grid)

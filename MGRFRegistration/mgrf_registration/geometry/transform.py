@@ -15,7 +15,7 @@ _INVERSE_STEPS = 60
 _INVERSE_MOST_MISS_MM = 0.05  # far less than any voxel
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Transform:
     """x -> matrix (x + spline(x)) + offset, which is ITK's composite of an affine and then a B-spline."""
 
@@ -30,6 +30,10 @@ class Transform:
     @classmethod
     def identity(cls) -> Transform:
         return cls.translation(np.zeros(3))
+
+    def __repr__(self) -> str:
+        spline = f" after a B-spline with knots {self.spline.knots.spacing.min():.3g} mm apart" if self.spline else ""
+        return f"<Transform: an affine{spline}>"
 
     @property
     def affine(self) -> Transform:

@@ -13,12 +13,16 @@ from mgrf_registration.geometry.grid import Grid
 AIR_HU = -1000.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Volume:
     """A scan, a mask or a map: `array[k, j, i]` on `grid`."""
 
     array: Array
     grid: Grid
+
+    def __repr__(self) -> str:
+        spacing = " x ".join(f"{mm:.3g}" for mm in self.grid.spacing)
+        return f"<Volume: {self.array.dtype} {self.array.shape}, voxels of {spacing} mm>"
 
     def crop(self, box: Box) -> Volume:
         return Volume(self.array[box], self.grid.crop(box))

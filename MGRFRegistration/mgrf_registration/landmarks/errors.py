@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.text import aligned_table, first_few
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.landmarks.landmark import LandmarkPair
 
 ERROR_STAGES = ("before", "affine", "deformable")
 _SAME_POINT_MM = 0.01
+
+
+class Exclusion(StrEnum):
+    """Why a pair does not count towards accuracy. Each value is the wording in tables."""
+
+    NO_BASELINE_POINT = "no baseline point"
+    NO_FOLLOWUP_POINT = "no follow-up point"
+    OUTSIDE_BASELINE = "outside the baseline scan"
+    OUTSIDE_FOLLOWUP = "outside the follow-up scan"
+    BY_REGISTRATION = "placed by the registration"
+    GUIDE = "guide"
 
 
 @dataclass(frozen=True)
@@ -32,9 +46,6 @@ class Statistics:
         median, p95, maximum = np.percentile(errors_mm, (50, 95, 100)).tolist()
         return cls(len(errors_mm), mean, sd, median, p95, maximum, int((errors_mm <= tolerance_mm).sum()))
 
-    def to_dict(self) -> dict[str, float | None]:
-        return {name: None if np.isnan(value) else value for name, value in asdict(self).items()}
-
 
 def statistics_table(by_stage: dict[str, Statistics]) -> list[list[str]]:
     """A header and a row for each stage, as text."""
@@ -45,18 +56,32 @@ def statistics_table(by_stage: dict[str, Statistics]) -> list[list[str]]:
     return rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LandmarkErrors:
     pairs: Sequence[LandmarkPair]
     errors_mm: dict[str, Array]  # for each stage that was run, one for each pair; NaN for an incomplete pair
-    flags: list[str]  # why each pair does not count, or "" if it does
+    flags: list[Exclusion | None]  # None for a pair that counts
     tolerance_mm: float
+
+    def __repr__(self) -> str:
+        """The figures as a table, and the pairs that are left out."""
+        left_out = defaultdict(list)
+        for pair, flag in zip(self.pairs, self.flags, strict=True):
+            if flag:
+                left_out[flag].append(pair.label)
+        lines = [
+            f"Landmark error in mm at {self.flags.count(None)} pairs; tolerance {self.tolerance_mm:.3g} mm",
+            aligned_table(statistics_table(self.statistics_by_stage())),
+            *(f"Not counted ({flag}): {first_few(labels)}" for flag, labels in left_out.items()),
+        ]
+        return "\n".join(lines)
 
     def counted(self, stage: str) -> Array:
         return self.errors_mm[stage][np.array([not flag for flag in self.flags], bool)]
 
-    def statistics(self, stage: str) -> Statistics | None:
-        """None if the stage was not run or no pair counts."""
+    def statistics(self, stage: str | None = None) -> Statistics | None:
+        """By default of the last stage. None if the stage was not run or no pair counts."""
+        stage = stage or list(self.errors_mm)[-1]
         if stage not in self.errors_mm or all(self.flags):
             return None
         return Statistics.of(self.counted(stage), self.tolerance_mm)
@@ -102,14 +127,14 @@ def measure_errors(
     for guide in np.reshape([] if used_guides is None else used_guides, (-1, 3)):
         is_guide |= np.linalg.norm(starts - guide, axis=1) < _SAME_POINT_MM
     reasons = {
-        "no baseline point": np.isnan(starts[:, 0]),
-        "no follow-up point": np.isnan(ends[:, 0]),
-        "outside the baseline scan": ~baseline.contains(starts),
-        "outside the follow-up scan": ~followup.contains(ends),
-        "placed by the registration": np.array([pair.by_registration for pair in pairs], bool),
-        "guide": is_guide,
+        Exclusion.NO_BASELINE_POINT: np.isnan(starts[:, 0]),
+        Exclusion.NO_FOLLOWUP_POINT: np.isnan(ends[:, 0]),
+        Exclusion.OUTSIDE_BASELINE: ~baseline.contains(starts),
+        Exclusion.OUTSIDE_FOLLOWUP: ~followup.contains(ends),
+        Exclusion.BY_REGISTRATION: np.array([pair.by_registration for pair in pairs], bool),
+        Exclusion.GUIDE: is_guide,
     }
-    flags = [next((reason for reason, applies in reasons.items() if applies[n]), "") for n in range(len(pairs))]
+    flags = [next((reason for reason, applies in reasons.items() if applies[n]), None) for n in range(len(pairs))]
     tolerance = default_tolerance_mm(baseline, followup) if tolerance_mm is None else tolerance_mm
     return LandmarkErrors(pairs, errors, flags, tolerance)
 

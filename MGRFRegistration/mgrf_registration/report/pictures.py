@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.cautions import WARPED_CAUTION
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.chest.hounsfield import hounsfield_offset, sparse_values
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.map_styles import MapStyle
 from mgrf_registration.pair.result import Result
+from mgrf_registration.quality.assessment import Verdict
 
 # The LPS directions of a picture's right and down.
 PLANES = {
@@ -26,7 +28,9 @@ PLANES = {
 LUNG_WINDOW_HU = (-1200.0, 300.0)
 TILE_MM = 32.0
 HEAT_COLOURS = np.array([[20, 11, 82], [120, 28, 109], [207, 68, 70], [251, 155, 6], [252, 255, 164]])
+STAGES_SHOWN = ("before", "after")
 _PIXELS = 480
+_CAPTION_PIXELS = 16
 _MARGIN_MM = 18.0
 _FOLLOWUP_TINT = np.array([1.12, 1.0, 0.8])  # so that tiles can be told apart where the scans agree
 _OUTLINE_COLOUR = (60, 255, 110)
@@ -76,7 +80,7 @@ def lung_planes(lungs: Volume) -> dict[str, Array]:
     return planes
 
 
-def checkerboard(baseline: Windowed, followup: Windowed, transform: Transform, points: Array) -> Image.Image:
+def checkerboard_at(baseline: Windowed, followup: Windowed, transform: Transform, points: Array) -> Image.Image:
     tiles = (np.arange(len(points)) * np.linalg.norm(points[0, 1] - points[0, 0]) // TILE_MM).astype(int)
     shows_followup = (tiles[:, None] + tiles) % 2 == 1
     colours = baseline.grey(points)
@@ -84,33 +88,36 @@ def checkerboard(baseline: Windowed, followup: Windowed, transform: Transform, p
     return _image(colours)
 
 
-def checkerboards(baseline: Windowed, followup: Windowed, result: Result) -> dict[str, dict[str, Image.Image]]:
-    """By "before" and "after", then by plane."""
-    planes = lung_planes(result.baseline_lungs)
-
-    def boards(transform: Transform) -> dict[str, Image.Image]:
-        images = parallel_map(lambda points: checkerboard(baseline, followup, transform, points), planes.values())
-        return dict(zip(planes, images, strict=True))
-
-    return {"before": boards(Transform.identity()), "after": boards(result.transform)}
-
-
-def write_checkerboards(baseline: Volume, followup: Volume, result: Result, folder: Path) -> list[Path]:
-    """checkerboard-before.png and checkerboard-after.png, each with the three planes in a row."""
-    paths = []
-    for stage, planes in checkerboards(Windowed.of(baseline), Windowed.of(followup), result).items():
-        paths.append(Path(folder) / f"checkerboard-{stage}.png")
-        Image.fromarray(np.hstack([np.asarray(image) for image in planes.values()])).save(paths[-1], compress_level=2)
-    return paths
+def checkerboards(baseline: Windowed, followup: Windowed, result: Result, stage: str) -> dict[str, Image.Image]:
+    """By plane, for one of STAGES_SHOWN."""
+    planes, transform = (
+        lung_planes(result.baseline_lungs),
+        result.transform if stage == "after" else Transform.identity(),
+    )
+    images = parallel_map(lambda points: checkerboard_at(baseline, followup, transform, points), planes.values())
+    return dict(zip(planes, images, strict=True))
 
 
-def heat_map(scan: Windowed, values: Volume, limits: tuple[float, float], points: Array) -> Image.Image:
-    """`values` in colour over the scan, except where they are NaN."""
-    colours, sampled = scan.grey(points), sample(values, points, fill=np.nan)
-    known, stops = np.isfinite(sampled), np.linspace(*limits, len(HEAT_COLOURS))
-    heat = np.stack([np.interp(sampled[known], stops, channel) for channel in HEAT_COLOURS.T], axis=-1)
-    colours[known] += _HEAT_OPACITY * (heat - colours[known])
-    return _image(colours)
+def stage_title(result: Result, stage: str) -> str:
+    if stage == "before":
+        return "Before registration"
+    return "The failed attempt: NOT aligned" if result.verdict == Verdict.FAILED else "After registration"
+
+
+def checkerboard_strip(baseline: Volume, followup: Volume, result: Result, stage: str) -> Image.Image:
+    """The three planes in a row, over a caption, since the picture may be passed on alone."""
+    planes = checkerboards(Windowed.of(baseline), Windowed.of(followup), result, stage).values()
+    row = np.hstack([np.asarray(image) for image in planes])
+    strip = Image.fromarray(np.pad(row, ((0, 2 * _CAPTION_PIXELS), (0, 0), (0, 0))))
+    caption = f"{stage_title(result, stage)}. Grey: baseline. Sepia: follow-up. {WARPED_CAUTION * (stage == 'after')}"
+    ImageDraw.Draw(strip).text((8, len(row) + 6), caption, "white", ImageFont.load_default(_CAPTION_PIXELS))
+    return strip
+
+
+def heat_map(scan: Windowed, values: Volume, style: MapStyle, points: Array) -> Image.Image:
+    """`values` in the colours of `style` over the scan, except where they are NaN."""
+    colours, heat = scan.grey(points), style.rgba(sample(values, points, fill=np.nan))
+    return _image(colours + _HEAT_OPACITY * heat[..., 3:] / 255 * (heat[..., :3] - colours))
 
 
 def outlined(scan: Windowed, outline: Volume | None, points: Array) -> Image.Image:

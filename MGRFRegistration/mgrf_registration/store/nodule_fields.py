@@ -10,7 +10,8 @@ from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import Figures
 from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule, Sighting
-from mgrf_registration.store.result_fields import Json, arrays_to_dict
+from mgrf_registration.store.json_values import to_json
+from mgrf_registration.store.versions import Json
 
 _FLAGS = ("gap", "clicked", "edited", "crowded")
 
@@ -30,7 +31,7 @@ def _sighting_to_dict(sighting: Sighting) -> Json:
     stored["point"] = None if sighting.point is None else sighting.point.tolist()
     if sighting.outline and sighting.figures:
         bits = zlib.compress(np.packbits(sighting.outline.array).tobytes())
-        stored |= {"grid": arrays_to_dict(sighting.outline.grid), "mask": base64.b64encode(bits).decode()}
+        stored |= {"grid": to_json(sighting.outline.grid), "mask": base64.b64encode(bits).decode()}
         stored["figures"] = asdict(sighting.figures)
     return stored
 

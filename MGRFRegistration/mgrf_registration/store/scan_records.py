@@ -1,64 +1,76 @@
 """What a result keeps of each scan, to find it again and to notice if it changed."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from contextlib import suppress
-from os import PathLike
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
-from mgrf_registration.base.errors import InputError
-from mgrf_registration.chest.scan import Scan, ScanInfo
-from mgrf_registration.formats.itk import volume_from_image
+from mgrf_registration.base.errors import InputError, ScanNotFound
+from mgrf_registration.base.sides import SIDE_TITLES
+from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.store.result_fields import Json, arrays_to_dict
+from mgrf_registration.store.json_values import from_json, to_json
+from mgrf_registration.store.versions import Json
 
 _SAME_PLACE_MM = 0.01
 
 
-def scan_record(scan: Volume | sitk.Image | None, info: ScanInfo, folder: Path) -> Json:
-    path, relative = info.path, None
-    if scan is not None:
-        volume = scan if isinstance(scan, Volume) else volume_from_image(scan)
-    elif path:
-        volume = read_scan(path, series=info.series_uid).volume
-    else:
-        raise InputError("The scans were not read from files, so pass them with the result.")
-    if path:
-        with suppress(ValueError):  # on another Windows drive
-            relative = Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-    return {"relative_path": relative, "grid": arrays_to_dict(volume.grid), "fingerprint": _fingerprint(volume)}
+@dataclass(eq=False)
+class ScanRecord:
+    side: str
+    grid: Grid
+    fingerprint: str
+    places: list[Path]  # where to look, in order
+    series: str | None
+    held: Scan | None = field(default=None, repr=False)
 
+    @classmethod
+    def of(cls, side: str, scan: Scan) -> ScanRecord:
+        places = [Path(scan.info.path)] if scan.info.path else []
+        return cls(side, scan.volume.grid, _fingerprint(scan.volume), places, scan.info.series_uid, scan)
 
-def recorded_grid(record: Json) -> Grid:
-    grid = record["grid"]
-    return Grid(tuple(grid["shape"]), np.array(grid["origin"]), np.array(grid["steps"]))
+    @classmethod
+    def from_dict(cls, side: str, stored: Json, folder: Path) -> ScanRecord:
+        """The place in relation to the result comes first, since the two often move together."""
+        places = [folder.resolve() / stored[key] for key in ("relative_path", "path") if stored[key]]
+        return cls(side, from_json(Grid, stored["grid"]), stored["fingerprint"], places, stored["series_uid"])
 
+    def to_dict(self, folder: Path) -> Json:
+        relative = None
+        if self.places:
+            place = next((place for place in self.places if os.path.exists(place)), self.places[-1])
+            with suppress(ValueError):  # on another Windows drive
+                relative = Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix()
+        return {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
 
-def find_scan(name: str, record: Json, folder: Path, given: str | PathLike[str] | None) -> Scan:
-    """Look where the scan was in relation to the result, for both may have moved, and then where it was."""
-    places = [Path(given)] if given else [folder / record[key] for key in ("relative_path", "path") if record[key]]
-    problem = f"is no longer at {record['path']}" if record["path"] else "was not read from a file"
-    for place in dict.fromkeys(place.resolve() for place in places if given or place.exists()):
-        try:
-            scan = read_scan(place, series=record["series_uid"])
-        except InputError as error:
-            problem = f"cannot be read ({str(error).splitlines()[0].rstrip('.')})"
-            continue
-        if _is_recorded(scan.volume, record):
-            return scan
-        problem = f"at {place} has changed, or is not the one that was registered"
-    raise InputError(f"The {name} scan {problem}. Say where the original is with --{name}, or register again.")
+    def scan(self) -> Scan:
+        """Read at the first call, and then held. Raises ScanNotFound."""
+        self.held = self.held or self._find()
+        return self.held
 
+    def describes(self, volume: Volume) -> bool:
+        is_in_place = np.allclose(volume.grid.corners(), self.grid.corners(), rtol=0, atol=_SAME_PLACE_MM)
+        return is_in_place and volume.grid.shape == self.grid.shape and _fingerprint(volume) == self.fingerprint
 
-def _is_recorded(volume: Volume, record: Json) -> bool:
-    grid = recorded_grid(record)
-    is_in_place = np.allclose(volume.grid.corners(), grid.corners(), rtol=0, atol=_SAME_PLACE_MM)
-    return is_in_place and volume.grid.shape == grid.shape and _fingerprint(volume) == record["fingerprint"]
+    def _find(self) -> Scan:
+        problem = f"is no longer at {self.places[-1]}" if self.places else "was not read from a file"
+        for place in dict.fromkeys(place.resolve() for place in self.places if os.path.exists(place)):
+            try:
+                scan = read_scan(place, series=self.series)
+            except InputError as error:
+                problem = f"cannot be read ({str(error).splitlines()[0].rstrip('.')})"
+                continue
+            if self.describes(scan.volume):
+                return scan
+            problem = f"at {place} has changed, or is not the one that was registered"
+        raise ScanNotFound(f"The {SIDE_TITLES[self.side]} scan {problem}.", self.side)
 
 
 def _fingerprint(volume: Volume) -> str:

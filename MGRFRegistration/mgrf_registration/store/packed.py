@@ -1,4 +1,4 @@
-"""A result as one string, which a scene can hold however it is saved."""
+"""A result as one string, which a Slicer scene can hold however it is saved."""
 
 import base64
 import io
@@ -12,16 +12,12 @@ from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.result import Result
-from mgrf_registration.store.result_fields import check_format_version, result_from_dict, result_to_dict
-
-_VOLUMES = ("baseline_lungs", "followup_lungs", "confidence")
+from mgrf_registration.store.result_fields import VOLUMES, result_from_dict, result_to_dict, volumes_of
+from mgrf_registration.store.versions import migrate_result
 
 
 def pack_result(result: Result) -> str:
-    transform = result.transform
-    volumes = dict(
-        zip(_VOLUMES, (result.baseline_lungs, result.followup_lungs, result.quality.confidence), strict=True)
-    )
+    transform, volumes = result.transform, volumes_of(result)
     if transform.spline:
         volumes["spline"] = Volume(transform.spline.coefficients, transform.spline.knots)
     fields = np.frombuffer(json.dumps(result_to_dict(result)).encode(), np.uint8)
@@ -35,12 +31,11 @@ def pack_result(result: Result) -> str:
 
 def unpack_result(packed: str) -> Result:
     arrays = dict(np.load(io.BytesIO(base64.b64decode(packed))))
-    fields = json.loads(arrays["fields"].tobytes())
-    check_format_version(fields, "The result in this scene")
+    fields = migrate_result(json.loads(arrays["fields"].tobytes()), "The result in this scene")
 
     def grid(name: str) -> Grid:
         return Grid(arrays[name].shape[-3:], arrays[f"{name}_origin"], arrays[f"{name}_steps"])
 
     spline = Spline(grid("spline"), arrays["spline"]) if "spline" in arrays else None
-    volumes = {name: Volume(arrays[name], grid(name)) for name in _VOLUMES}
-    return result_from_dict(fields, transform=Transform(arrays["matrix"], arrays["offset"], spline), **volumes)
+    volumes = {name: Volume(arrays[name], grid(name)) for name in VOLUMES if name in arrays}
+    return result_from_dict(fields, Transform(arrays["matrix"], arrays["offset"], spline), volumes)

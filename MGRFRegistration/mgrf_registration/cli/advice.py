@@ -1,0 +1,37 @@
+"""What to do about an error, in terms of the command's options."""
+
+from mgrf_registration.base.errors import (
+    ConventionNeeded,
+    DaysConflict,
+    NotAResult,
+    PairingNeeded,
+    ScanNotFound,
+    SeriesNeeded,
+    WouldOverwrite,
+)
+from mgrf_registration.base.messages import describe
+
+
+def with_advice(error: BaseException) -> str:
+    message = describe(error)
+    advice = _advice(error)
+    return message + ("\n" if "\n" in message else " ") + advice if advice else message
+
+
+def _advice(error: BaseException) -> str:
+    match error:
+        case SeriesNeeded():
+            return "Give its number or UID with --baseline-series or --followup-series."
+        case ConventionNeeded():
+            return "State it with --convention lps, ras, voxel0 or voxel1."
+        case PairingNeeded():
+            return "Use --pair-by label or --pair-by order."
+        case ScanNotFound():
+            return f"Say where the original is with --{error.side}, or register again."
+        case NotAResult():
+            return "`mgrf register` makes one."
+        case WouldOverwrite():
+            return "Choose another --out, or move that file."
+        case DaysConflict():
+            return "Register them in order of date, or correct --days."
+    return ""
