@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.errors import InputError, PairingNeeded
 from mgrf_registration.formats.points import pair_landmarks
 from mgrf_registration.landmarks.landmark import Landmark
 
@@ -46,7 +46,7 @@ def test_unlabelled_lists_of_unequal_length_are_refused():
 
 def test_a_point_placed_again_under_a_new_number_needs_a_choice():
     lists = ("B-1 B-2 B-3", "F-1 F-3 F-4")
-    with pytest.raises(InputError, match="--pair-by"):
+    with pytest.raises(PairingNeeded):
         partners(*lists)
     assert partners(*lists, by="order") == [(0, 0), (1, 1), (2, 2)]
     assert partners(*lists, by="label") == [(0, 0), (1, None), (2, 1), (None, 2)]

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.points import CONVENTIONS, ConventionNeeded, read_landmarks, write_landmarks
+from mgrf_registration.base.errors import ConventionNeeded, InputError
+from mgrf_registration.formats.points import CONVENTIONS, read_landmarks, write_landmarks
 from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.landmarks.landmark import Landmark
 from sample_files import noise_volume
@@ -86,6 +86,8 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(folder, extension, 
         FCSV.format("LPS").replace("\n", ";;;\r\n") + "1;-36,35;7;-1204,5\r\n2;98,8;-26;3,25\r\n",
         "point\n2\n-36.35 7 -1204.5\n98.8\t-26 3.25\n\n",
         "Label,x_lps_mm,y_lps_mm,z_lps_mm\na,-36.35,7,-1204.5\nb,98.8,-26,3.25\n",
+        "seriesuid,coordX,coordY,coordZ,diameter_mm\n2.25.2,-36.35,7,-1204.5,6\n2.25.2,98.8,-26,3.25,8\n",
+        "Centroid R,Centroid A,Centroid S,i,j,k\n36.35,-7,-1204.5,1,2,3\n-98.8,26,3.25,1,2,3\n",
         'L (mm),P (mm),S (mm)\n"-36,35",7,"-1204,5"\n"98,8",-26,"3,25"\n',
         json.dumps(
             {
@@ -106,10 +108,21 @@ def test_a_file_that_states_its_convention_needs_no_option_and_ignores_one(folde
 
 
 @pytest.mark.parametrize(
-    "text", ["1 2 3\n", "1,2,3\n", "1,0;2,0;3,0\n", "x,y,z\n1,2,3\n", "#X Y Z\n1\t2\t3\n", "1, 2, 3"]
+    "text",
+    [
+        "1 2 3\n",
+        "1,2,3\n",
+        "1,0;2,0;3,0\n",
+        "x,y,z\n1,2,3\n",
+        "#X Y Z\n1\t2\t3\n",
+        "1, 2, 3",
+        "X point, Y point, Z point\n1, 2, 3\n",
+        "pos_z;pos_y;pos_x\n3;2;1\n",
+        "coordX,coordY,coordZ\n1,2,3\n",
+    ],
 )
 def test_bare_columns_are_never_guessed(folder, text):
-    with pytest.raises(ConventionNeeded, match="--convention"):
+    with pytest.raises(ConventionNeeded):
         read(folder, text)
     expected = {"lps": (1, 2, 3), "ras": (-1, -2, 3), "voxel0": (-9.5, 21.5, -292.5), "voxel1": (-10, 20.75, -295)}
     assert {name: read(folder, text, convention=name, grid=GRID)[0].lps for name in CONVENTIONS} == expected
@@ -126,6 +139,15 @@ def test_bare_columns_are_never_guessed(folder, text):
         ("point\n3\n1 2 3\n", "announces 3 points, but has 1"),
         ("label,l,p,s\na,1,2,3\nTotal,1,2,3\n", "line 3: 'Total' looks like a summary row"),
         ("1,2,3\n#DIV/0!,2,3\n", "line 2: '#DIV/0!' is not a number"),
+        ('label,l,p,s,description\nA,1,2,3,"old one\nB,1,2,3,x\n', "line 2: a quote"),
+        ('label,l,p,s,description\nA,1,2,3,x\nB,1,2,3,"old', "line 3: a quote"),
+        ('label,l,p,s,description\nA,1,2,3,"old\nB,1,2,3,"new"\nC,1,2,3,\n', "line 2: a quote"),
+        ('label,l,p,s,description\nA,1,2,3,"old\nB,1,2,3,1"\nC,1,2,3,\n', "line 2: a quote"),
+        (FCSV.format(1) + '1,1,2,3,0,0,0,1,1,1,0,"a,,\n2,1,2,3,0,0,0,1,1,1,0,b,,\n', "line 3: a quote"),
+        ("label,l,p,s\nN1,1,2,3\nExported on Monday,,,\n", "line 3: this row has text but no coordinates"),
+        ("l,p,s,notes\n1,2,3,\n,,,checked\n", "line 3: this row has text but no coordinates"),
+        ("Herd,Ort,l,p,s\nN2,apex,1,2,3\nN5,base,1,2,3\n", "'herd' or 'ort'"),
+        ("seriesuid,coordX,coordY,coordZ\n2.25.2,1,2,3\n2.25.3,1,2,3\n", "points of 2 scans"),
         ("name,age\nA,1\n", "not a landmark file"),
         ('{"markups": [{"controlPoints": [', "not a whole Slicer markups file"),
     ],
@@ -133,6 +155,32 @@ def test_bare_columns_are_never_guessed(folder, text):
 def test_a_bad_file_is_refused_with_its_cause(folder, text, cause):
     with pytest.raises(InputError, match=cause):
         read(folder, text)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "expected"),
+    [
+        ("Nodule", "N2", "N5", ["N2", "N5"]),
+        ("Nodule no.", "2", "5", ["2", "5"]),
+        ("结节", "甲", "乙", ["甲", "乙"]),
+        ("", "N2", "N5", ["N2", "N5"]),
+        ("ID,Lesion", "1,N2", "2,N5", ["N2", "N5"]),
+        ("Patient,Herd,Lappen,Größe", "P1,N2,RUL,6.5", "P1,N5,RUL,4", ["N2", "N5"]),
+        ("Herd,description", 'N2,"two\nlines, and ""more"""', "N5,new", ["N2", "N5"]),
+        ("diameter,comment", "6.5,old", "4,new", ["", ""]),
+    ],
+)
+def test_the_users_labels_are_kept_whatever_their_column_is_called(folder, header, first, second, expected):
+    assert [point.label for point in read(folder, f"{header},L,P,S\n{first},1,2,3\n{second},4,5,6\n")] == expected
+
+
+def test_a_numbered_row_without_coordinates_is_a_point_not_yet_placed(folder):
+    assert read(folder, "label,l,p,s\nN9\nN10,1,2,3\n") == [Landmark("N9", None), Landmark("N10", (1, 2, 3))]
+
+
+def test_of_millimetres_and_voxels_the_convention_picks_its_own(folder):
+    text = "x,y,z,i,j,k\n-9.5,21.5,-292.5,1,2,3\n"
+    assert read(folder, text, convention="lps") == read(folder, text, convention="voxel0", grid=GRID)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.points import CONVENTIONS, FORMATS, ConventionNeeded
+from mgrf_registration.base.errors import ConventionNeeded, InputError
+from mgrf_registration.formats.points import CONVENTIONS, FORMATS
 from mgrf_registration.formats.tables import write_table
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.landmark_files import export_landmarks, import_landmarks

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -68,9 +68,9 @@ def _rows(lines: list[str], start: int, header: list[str], delimiter: str, name:
         raise InputError(f"{name}, line {start}: there are two columns named {repeated[0]!r}.")
     if delimiter == " ":
         lines = [line.expandtabs().lstrip() for line in lines]
-    reader, rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True), []
-    for record in reader:
-        cells, line = [_unguarded(cell.strip()) for cell in record], start + reader.line_num
+    rows = []
+    for line, record in parse_records(lines, start, delimiter, len(header), name):
+        cells = [_unguarded(cell) for cell in record]
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
         if not any(cells) or is_comment or [column_name(cell) for cell in cells] == header:
             continue
@@ -79,12 +79,37 @@ def _rows(lines: list[str], start: int, header: list[str], delimiter: str, name:
                 f"{name}, line {line}: there are {len(cells)} values for {len(header)} columns. "
                 f"Put quotes around a value that contains {delimiter!r}."
             )
-        rows.append(Row(line, dict(zip(header, cells, strict=False))))
+        rows.append(Row(line, dict(zip(header, cells + [""] * len(header), strict=False))))
     return rows
 
 
+def parse_records(
+    lines: list[str], start: int, delimiter: str, width: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record after `start` lines, with its first line's number. A quote that is left open would swallow the rows
+    after it, up to the next quote or the end, so it is refused. A row has `width` cells."""
+    reader = csv.reader([*lines[start:], "\n"], delimiter=delimiter, skipinitialspace=True)
+    line = start + 1
+    try:
+        for record in reader:
+            last = start + reader.line_num
+            if last > line:
+                list(csv.reader(lines[line - 1 : last], delimiter=delimiter, skipinitialspace=True, strict=True))
+                spanning = [cell for cell in record if re.search("[\r\n]", cell)]
+                if any(cell.count(delimiter) >= width - 1 > 1 for cell in spanning):
+                    raise csv.Error("a cell holds a whole row")
+            yield line, [cell.strip() for cell in record]
+            line = last + 1
+    except csv.Error as error:
+        if '"' not in lines[line - 1]:
+            raise InputError(f"{name}, line {line}: this is not a row of a table ({error}).") from error
+        raise InputError(
+            f'{name}, line {line}: a quote (") is opened and not closed. Close it, or remove it.'
+        ) from error
+
+
 def parse_numbers(cells: Sequence[tuple[int, str]], name: str) -> list[float]:
-    """The numbers of one file, as (line, text). They share a decimal point or a decimal comma."""
+    """The numbers in a file's cells, given as (line, text). All must have the same decimal mark: point or comma."""
     texts = [re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)|\s*mm$", "", text).replace("\u2212", "-") for _, text in cells]
     # 1,204 may be a thousand and more. Any other number with a mark, such as 1,5 or 36,351, shows what the mark is.
     doubtful = [bool(re.fullmatch(r"[+-]?[1-9][.,]\d{3}", text)) for text in texts]

@@ -1,6 +1,6 @@
 """Landmark files, and how two of them pair up."""
 
-from mgrf_registration.formats.points.conventions import CONVENTIONS, ConventionNeeded
+from mgrf_registration.formats.points.conventions import CONVENTIONS
 from mgrf_registration.formats.points.pairing import PAIRINGS, pair_landmarks, read_pairs
 from mgrf_registration.formats.points.reading import read_landmarks
 from mgrf_registration.formats.points.writing import FORMATS, write_landmarks
@@ -9,7 +9,6 @@ __all__ = [
     "CONVENTIONS",
     "FORMATS",
     "PAIRINGS",
-    "ConventionNeeded",
     "pair_landmarks",
     "read_landmarks",
     "read_pairs",

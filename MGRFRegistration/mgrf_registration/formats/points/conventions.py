@@ -19,14 +19,6 @@ BY_REGISTRATION_MARK = "[placed by the registration]"
 _FLIP_RAS = np.array([-1, -1, 1])
 
 
-class ConventionNeeded(InputError):
-    """The file does not say what its numbers mean. Ask the user for one of CONVENTIONS."""
-
-    def __init__(self, name: str) -> None:
-        choices = "".join(f"\n  {key}: {meaning}" for key, meaning in CONVENTIONS.items())
-        super().__init__(f"{name} does not say what its numbers mean. State the convention (--convention):{choices}")
-
-
 def to_lps(numbers: Array, convention: str, grid: Grid | None) -> Array:
     if convention in ("lps", "ras"):
         return numbers * _FLIP_RAS if convention == "ras" else numbers

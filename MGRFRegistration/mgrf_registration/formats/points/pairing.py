@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.errors import InputError, PairingNeeded
 from mgrf_registration.formats.points.reading import read_landmarks
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
@@ -74,9 +74,9 @@ def _choose(first: list[str], second: list[str], are_numbers: bool) -> str:
     is_renumbered = are_numbers and len(shared) < min(len(first), len(second))
     if _are_names(first) and _are_names(second) and not is_renumbered:
         return "label"
-    raise InputError(
+    raise PairingNeeded(
         "The labels and the order of the two lists pair the points differently, and the labels repeat or do not "
-        "all match. Give partners the same label, or say which to follow (--pair-by label or order)."
+        "all match. Give partners the same label, or say which to follow."
     )
 
 

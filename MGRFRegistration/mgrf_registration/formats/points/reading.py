@@ -1,33 +1,26 @@
 """Landmark files, told apart by their contents. No convention is ever guessed."""
 
-import csv
 import io
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 
 import numpy as np
 
-from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK, ConventionNeeded, to_lps
-from mgrf_registration.formats.tables import parse_numbers, parse_table, read_text
+from mgrf_registration.base.errors import ConventionNeeded, InputError
+from mgrf_registration.formats.points.columns import check_one_scan, choose_coordinates, coordinates_in, labels_of
+from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK, to_lps
+from mgrf_registration.formats.tables import parse_numbers, parse_records, parse_table, read_text
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.landmarks.landmark import Landmark
 
-# Coordinate columns, and the convention that they state.
-_COLUMNS = {
-    ("l", "p", "s"): "lps",
-    ("r", "a", "s"): "ras",
-    ("xlps", "ylps", "zlps"): "lps",
-    ("xras", "yras", "zras"): "ras",
-    ("x", "y", "z"): None,
-    ("i", "j", "k"): None,
-}
 _SLICER_SYSTEMS = {"0": "ras", "RAS": "ras", "1": "lps", "LPS": "lps"}
 _IS_PLACED = {"defined": True, "undefined": False, "preview": False, "missing": False}
 _MM_PER_UNIT = {"mm": 1.0, "um": 0.001}
 _COMMENT = re.compile(r"sep=.$|#(?![A-Z/0]+[!?]|N/A|##+[,;])")  # but not a spreadsheet's error, such as #DIV/0!
+_FCSV_COLUMNS = 14
 _FARTHEST_MM = 1e5
 
 
@@ -47,7 +40,8 @@ def read_landmarks(
 ) -> list[Landmark]:
     """`convention` serves only files that state none. Points in voxels need their scan's `grid`."""
     text, name = read_text(path), str(path)
-    readers = (_markups_json, _fcsv, _elastix_input, _transformix_output, _table, _bare_columns)
+    table = partial(_table, convention=convention)
+    readers = (_markups_json, _fcsv, _elastix_input, _transformix_output, table, _bare_columns)
     entries, stated = next(parsed for reader in readers if (parsed := reader(text, name)) is not None)
     if not entries:
         raise InputError(f"{name} holds no points.")
@@ -56,7 +50,7 @@ def read_landmarks(
             raise InputError(f"{name}, line {entry.line}: a point needs 3 numbers, and there are {len(entry.numbers)}.")
     numbers = parse_numbers([(entry.line, cell) for entry in entries for cell in entry.numbers or []], name)
     if not (convention := stated or convention):
-        raise ConventionNeeded(name)
+        raise ConventionNeeded(f"{name} does not say what its numbers mean: LPS or RAS millimetres, or voxels.")
     points = to_lps(np.reshape(numbers, (-1, 3)), convention, grid)
     if np.abs(points).max(initial=0) > _FARTHEST_MM:
         raise InputError(f"{name} has a coordinate of {np.abs(points).max():g} mm. Is a decimal mark missing?")
@@ -88,7 +82,7 @@ def _markups_json(text: str, name: str) -> _Parsed | None:
         return entries, _SLICER_SYSTEMS[markups[0].get("coordinateSystem", "LPS")]
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is not a whole Slicer markups file ({type(error).__name__}: {error}).") from error
 
 
@@ -100,12 +94,11 @@ def _fcsv(text: str, name: str) -> _Parsed | None:
     # Old files may have a carriage return inside a row, so it ends a line only where there is no line feed.
     lines = io.StringIO(text.replace("\r", "" if "\n" in text else "\n")).readlines()
     first_row = next((line for line in lines if re.match(r'\s*"?[^#"\s,;]', line)), "")
-    reader, entries = csv.reader(lines, delimiter=max(",;\t", key=first_row.count)), []
-    for record in reader:
-        cells = [cell.strip() for cell in record]
+    entries = []
+    for line, cells in parse_records(lines, 0, max(",;\t", key=first_row.count), _FCSV_COLUMNS, name):
         if any(cells) and not cells[0].startswith("#"):
             label, description, _, status = [*cells, *[""] * 15][11:15]
-            entries.append(_Entry(reader.line_num, cells[1:4] if status in ("", "2") else None, label, description))
+            entries.append(_Entry(line, cells[1:4] if status in ("", "2") else None, label, description))
     return entries, _SLICER_SYSTEMS.get(system[1].upper()) if system else None
 
 
@@ -127,21 +120,32 @@ def _transformix_output(text: str, name: str) -> _Parsed | None:
     return [_Entry(number, match[1].split() if match else []) for number, match in found], "lps"
 
 
-def _table(text: str, name: str) -> _Parsed | None:
-    for columns, stated in _COLUMNS.items():
-        rows = parse_table(text, name, set(columns).issubset)
-        if rows is None:
-            continue
-        entries = []
-        for row in rows:
-            numbers = [row[column] for column in columns if row[column]]
-            is_placed = numbers and row["defined"].lower() not in ("0", "false", "no")
-            label = row["label"] or row["name"] or row["id"]
-            if label.lower() in ("total", "sum", "mean", "average"):
-                raise InputError(f"{name}, line {row.line}: {label!r} looks like a summary row. Delete or rename it.")
-            entries.append(_Entry(row.line, numbers if is_placed else None, label, row["description"]))
-        return entries, stated
-    return None
+def _table(text: str, name: str, convention: str | None) -> _Parsed | None:
+    rows = parse_table(text, name, lambda header: bool(coordinates_in(header)))
+    if not rows:
+        return None if rows is None else ([], None)
+    check_one_scan(rows, name)
+    coordinates = choose_coordinates(set(rows[0].cells), convention)
+    entries = []
+    for row, label in zip(rows, labels_of(rows, name), strict=True):
+        if label.lower() in ("total", "sum", "mean", "average"):
+            raise InputError(f"{name}, line {row.line}: {label!r} looks like a summary row. Delete or rename it.")
+        numbers = [row[column] for column in coordinates.columns if row[column]]
+        is_unplaced = row["defined"].lower() in ("0", "false", "no")
+        entries.append(_Entry(row.line, None if is_unplaced else numbers, label, row["description"]))
+    return _with_unplaced_points(entries, name), coordinates.convention
+
+
+def _with_unplaced_points(entries: list[_Entry], name: str) -> list[_Entry]:
+    """A row without numbers is an unplaced point if its label is numbered like another's. It may else be a note."""
+    stems = {re.sub(r"\d+", "0", entry.label) for entry in entries if entry.numbers and entry.label}
+    for entry in entries:
+        if entry.numbers == [] and re.sub(r"\d+", "0", entry.label) not in stems:
+            raise InputError(
+                f"{name}, line {entry.line}: this row has text but no coordinates. Delete it, or, if it is a point "
+                "that is not placed, give it 0 in a column 'defined'."
+            )
+    return [replace(entry, numbers=entry.numbers or None) for entry in entries]
 
 
 def _bare_columns(text: str, name: str) -> _Parsed:
