@@ -138,14 +138,22 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/report.py
   mgrf_registration/formats/__init__.py
   mgrf_registration/formats/dicom/__init__.py
+  mgrf_registration/formats/dicom/layout.py
+  mgrf_registration/formats/dicom/pixels.py
   mgrf_registration/formats/dicom/series.py
+  mgrf_registration/formats/dicom/slices.py
+  mgrf_registration/formats/dicom/stacks.py
   mgrf_registration/formats/dicom/tags.py
   mgrf_registration/formats/dicom/volume.py
   mgrf_registration/formats/folders.py
   mgrf_registration/formats/image_files.py
   mgrf_registration/formats/itk.py
+  mgrf_registration/formats/itk_paths.py
   mgrf_registration/formats/limits.py
+  mgrf_registration/formats/masks.py
+  mgrf_registration/formats/nifti.py
   mgrf_registration/formats/points/__init__.py
+  mgrf_registration/formats/points/columns.py
   mgrf_registration/formats/points/conventions.py
   mgrf_registration/formats/points/pairing.py
   mgrf_registration/formats/points/reading.py

@@ -1,5 +1,6 @@
 """Scans as files, the way scanners and other programs write them, and the command that reads them."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
-from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
 import mgrf_registration
 from mgrf_registration.formats.points import write_landmarks
@@ -67,6 +68,42 @@ def dicom_slices(volume, **tags):
         one.set_pixel_data((values + 1024).astype(np.int16), "MONOCHROME2", 16)
         slices.append(one)
     return slices
+
+
+def multi_frame(slices):
+    """The slices as the frames of one enhanced CT file."""
+    whole = copy.deepcopy(slices[0])
+    whole.SOPClassUID = EnhancedCTImageStorage
+    whole.set_pixel_data(np.stack([one.pixel_array for one in slices]), "MONOCHROME2", 16)
+
+    def groups(one, **keywords_by_group):
+        holder = Dataset()
+        for group, keywords in keywords_by_group.items():
+            item = Dataset()
+            item.update({keyword: one.get(keyword) for keyword in keywords if keyword in one})
+            setattr(holder, group, [item])
+            for keyword in keywords:
+                whole.pop(keyword, None)
+        return holder
+
+    whole.SharedFunctionalGroupsSequence = [
+        groups(
+            slices[0],
+            PlaneOrientationSequence=["ImageOrientationPatient"],
+            PixelMeasuresSequence=["PixelSpacing", "SliceThickness"],
+            CTReconstructionSequence=["ConvolutionKernel"],
+        )
+    ]
+    whole.PerFrameFunctionalGroupsSequence = [
+        groups(
+            one,
+            PlanePositionSequence=["ImagePositionPatient"],
+            PixelValueTransformationSequence=["RescaleSlope", "RescaleIntercept"],
+            FrameContentSequence=["TemporalPositionIndex"],
+        )
+        for one in slices
+    ]
+    return whole
 
 
 def write_dicom(slices, folder):

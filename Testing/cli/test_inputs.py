@@ -97,7 +97,7 @@ def write_bad_scan(kind, folder):
         return shutil.copy(folder / "followup.nrrd", folder / os.fsdecode(b"caf\xe9.nrrd"))
     elif kind != "missing":
         slices = dicom_slices(noise_volume())
-        chosen = {"empty folder": [], "one DICOM file": slices, "missing slice": slices[:3] + slices[4:]}[kind]
+        chosen = {"empty folder": [], "one DICOM file": slices[:1], "missing slice": slices[:3] + slices[4:]}[kind]
         paths = write_dicom(chosen, folder / "bad")
         return paths[0] if kind == "one DICOM file" else folder / "bad"
     return path

@@ -1,4 +1,3 @@
-import copy
 import os
 import shutil
 import tarfile
@@ -8,14 +7,14 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
-from pydicom import Dataset, uid
+from pydicom import uid
 
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.formats.itk import volume_from_image
 from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from sample_files import dicom_slices, noise_volume, write_dicom
+from sample_files import dicom_slices, multi_frame, noise_volume, write_dicom
 
 VOLUME = noise_volume((8, 32, 40))
 
@@ -120,26 +119,57 @@ def test_phases_in_one_series_are_told_apart(tmp_path):
     assert_same(read_scan(tmp_path, series=scan.info.series_uid), other)
 
 
-def test_an_enhanced_multi_frame_file_is_a_volume(tmp_path):
-    def group(**values):
-        item = Dataset()
-        item.update(values)
-        return [item]
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_each_frame_of_an_enhanced_file_has_its_own_rescale(tmp_path, is_compressed):
+    slices = dicom_slices(VOLUME, SliceThickness=3, ConvolutionKernel="B70f")[::-1]
+    for one in slices[2::2]:
+        one.set_pixel_data(one.pixel_array - np.int16(1024), "MONOCHROME2", 16)
+        one.RescaleIntercept = 0
+    whole = multi_frame(slices)
+    if is_compressed:
+        whole.compress(uid.RLELossless)
+    scan = read_scan(write_dicom([whole], tmp_path)[0])
+    assert_same(scan)
+    assert (scan.info.slice_thickness_mm, scan.info.kernel) == (3, "B70f")
 
-    slices = dicom_slices(VOLUME, SOPClassUID=uid.EnhancedCTImageStorage)[::-1]
-    whole = copy.deepcopy(slices[0])
-    whole.set_pixel_data(VOLUME.array[::-1] + np.int16(1024), "MONOCHROME2", 16)
-    whole.PerFrameFunctionalGroupsSequence = [
-        group(PlanePositionSequence=group(ImagePositionPatient=one.ImagePositionPatient))[0] for one in slices
-    ]
-    whole.SharedFunctionalGroupsSequence = group(
-        PlaneOrientationSequence=group(ImageOrientationPatient=whole.ImageOrientationPatient),
-        PixelMeasuresSequence=group(PixelSpacing=whole.PixelSpacing),
-        PixelValueTransformationSequence=group(RescaleIntercept=-1024, RescaleSlope=1, RescaleType="HU"),
-    )
-    del whole.ImagePositionPatient, whole.ImageOrientationPatient, whole.PixelSpacing
-    del whole.RescaleIntercept, whole.RescaleSlope
-    assert_same(read_scan(write_dicom([whole], tmp_path)[0]))
+
+@pytest.mark.parametrize("encoding", [None, uid.RLELossless])
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"SpacingBetweenSlices": 0},
+        {"SpacingBetweenSlices": -2.5},
+        {"SliceThickness": 0},
+        {"PhotometricInterpretation": "MONOCHROME1"},
+        {"SOPClassUID": uid.SecondaryCaptureImageStorage},
+    ],
+)
+def test_tags_that_do_not_place_or_scale_the_pixels_change_nothing(tmp_path, tags, encoding):
+    slices = dicom_slices(VOLUME)
+    for one in slices:
+        one.update(tags)
+        if encoding:
+            one.compress(encoding)
+    write_dicom(slices, tmp_path)
+    assert_same(read_scan(tmp_path))
+
+
+@pytest.mark.parametrize("encoding", [None, uid.RLELossless])
+@pytest.mark.parametrize(("padding", "limit"), [(4095, None), (65535, None), (1024, None), (4000, 4095)])
+def test_high_padding_lies_below_air_and_tissue_of_the_same_value_stays(tmp_path, padding, limit, encoding):
+    stored = np.full(VOLUME.grid.shape, padding + bool(limit), np.uint16)
+    stored[:, 2:-2, 2:-2], stored[:, 9, 9] = 300, padding
+    slices = dicom_slices(VOLUME)
+    for one, values in zip(slices, stored, strict=True):
+        one.set_pixel_data(values, "MONOCHROME2", 16)
+        one.add_new("PixelPaddingValue", "US", padding)
+        one.add_new("PixelPaddingRangeLimit", "US", limit)
+        if encoding:
+            one.compress(encoding)
+    write_dicom(slices, tmp_path)
+    read = read_scan(tmp_path).volume.array
+    assert (read[:, :2] == -2048).all()
+    assert read[0, 9, 8:10].tolist() == [300 - 1024, min(padding - 1024, 32767)]
 
 
 def test_a_missing_slice_is_named(tmp_path):
@@ -148,9 +178,7 @@ def test_a_missing_slice_is_named(tmp_path):
         read_scan(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("shift", "cause"), [([0, 0, 0.8], "unevenly"), ([3, 0, 0], "out of line"), ([0, 0, 2.5], "several slices at")]
-)
+@pytest.mark.parametrize(("shift", "cause"), [([3, 0, 0], "out of line"), ([0, 0, 2.5], "several slices at")])
 def test_a_slice_out_of_place_is_refused(tmp_path, shift, cause):
     slices = dicom_slices(VOLUME)
     slices[4].ImagePositionPatient = np.add(slices[4].ImagePositionPatient, shift).tolist()

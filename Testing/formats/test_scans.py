@@ -1,7 +1,7 @@
 import gc
-import gzip
 import os
-import struct
+import shutil
+import tempfile
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.formats import itk_paths
 from mgrf_registration.formats.itk import image_from_volume, volume_from_image
 from mgrf_registration.formats.scans import read_mask, read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
@@ -39,7 +40,7 @@ def test_a_view_outlives_its_image():
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("kind", ["nrrd", "nhdr", "nii", "nii.gz", "mha", "mhd", "hdr", "vtk", "gipl", "mrc"])
+@pytest.mark.parametrize("kind", ["nrrd", "nhdr", "nii", "nii.gz", "mha", "mhd", "hdr", "vtk", "gipl", "mrc", "tif"])
 def test_a_truncated_file_is_refused(tmp_path, kind, compressed):
     sitk.WriteImage(image_from_volume(VOLUME), tmp_path / f"a.{kind}", compressed)
     largest = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
@@ -48,24 +49,78 @@ def test_a_truncated_file_is_refused(tmp_path, kind, compressed):
         read_scan(tmp_path / f"a.{kind}")
 
 
-def test_nifti_compressed_in_blocks_is_not_taken_for_truncated(tmp_path):
-    write_volume(VOLUME, tmp_path / "a.nii")
-    whole = (tmp_path / "a.nii").read_bytes()
-    (tmp_path / "b.nii.gz").write_bytes(gzip.compress(whole[:9000]) + gzip.compress(whole[9000:]))
-    assert np.array_equal(read_scan(tmp_path / "b.nii.gz").volume.array, VOLUME.array)
+def with_header_line(path, old, new):
+    write_volume(VOLUME, path)
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    return path
 
 
-@pytest.mark.parametrize("qform_code", [0, 1])
-@pytest.mark.parametrize("skew", [0.0025, 0.5])
-def test_a_skewed_nifti_keeps_its_true_geometry(tmp_path, skew, qform_code):
-    write_volume(VOLUME, tmp_path / "a.nii")
-    stored = bytearray((tmp_path / "a.nii").read_bytes())
-    struct.pack_into("<h", stored, 252, qform_code)
-    struct.pack_into("<f", stored, 304, skew)  # srow_y[2]: each slice lies further anterior
-    (tmp_path / "a.nii").write_bytes(stored)
-    grid = read_scan(tmp_path / "a.nii").volume.grid
-    assert grid.to_lps([10, 2, 4]) == pytest.approx(VOLUME.grid.to_lps([10, 2, 4]) - [0, 10 * skew, 0])
-    assert "ITK_NIFTI_SFORM_PERMISSIVE" not in os.environ
+@pytest.mark.parametrize(
+    ("name", "line", "scale"),
+    [
+        ("a.nrrd", b'space units: "cm" "cm" "cm"\n', 10),
+        ("a.nhdr", b'space units: "m" "m" "m"\n', 1000),
+        ("a.nrrd", b'space units: "millimeters" "mm" "mm"\n', 1),
+        ("a.nrrd", b'space units: "" "" ""\nunits:=HU\n', 1),
+        ("a.mha", b"DistanceUnits = cm\n", 10),
+    ],
+)
+def test_lengths_are_converted_to_millimetres(tmp_path, name, line, scale):
+    before = b"DimSize" if name == "a.mha" else b"space origin"
+    grid = read_scan(with_header_line(tmp_path / name, before, line + before)).volume.grid
+    assert grid.corners() == pytest.approx(scale * VOLUME.grid.corners())
+
+
+def test_units_that_are_unknown_are_refused(tmp_path):
+    path = with_header_line(tmp_path / "a.nrrd", b"space origin", b'space units: "px" "px" "px"\nspace origin')
+    with pytest.raises(InputError, match="in px"):
+        read_scan(path)
+
+
+def test_a_voxel_size_is_never_made_up(tmp_path):
+    header = b"NRRD0004\ntype: short\ndimension: 3\nsizes: 40 30 20\nendian: little\nencoding: raw\n\n"
+    (tmp_path / "a.nrrd").write_bytes(header + VOLUME.array.tobytes())
+    with_header_line(tmp_path / "a.mha", b"ElementSpacing", b"Comment")
+    sitk.WriteImage(image_from_volume(VOLUME), tmp_path / "a.tif")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="does not state its"):
+            read_scan(path)
+
+
+def test_a_tiff_stack_at_1_mm_is_read(tmp_path):
+    sitk.WriteImage(sitk.GetImageFromArray(VOLUME.array), tmp_path / "a.tif")
+    assert np.array_equal(read_scan(tmp_path / "a.tif").volume.array, VOLUME.array)
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("zip", "a zip archive"), ("tar", "an archive"), ("gztar", "an archive")])
+def test_an_archive_is_refused_by_its_name(tmp_path, kind, cause):
+    (tmp_path / "scan").mkdir()
+    write_volume(VOLUME, tmp_path / "scan" / "a.nii")
+    with pytest.raises(InputError, match=cause):
+        read_scan(shutil.make_archive(tmp_path / "scans", kind, tmp_path / "scan"))
+    with pytest.raises(InputError, match=r"no DICOM files, only others .*\.nii"):
+        read_scan(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["Größe 肺.nrrd", "Größe.nii.gz", "a.mhd", "a.nhdr"])
+def test_where_itk_takes_only_ascii_it_is_given_nothing_else(tmp_path, monkeypatch, name):
+    def ascii_only(function):
+        def checked(first, file_name, *rest):
+            assert file_name.isascii()
+            return function(first, file_name, *rest)
+
+        return checked
+
+    folder, temporary = tmp_path / "Łódź", tmp_path / "temporary"
+    for path in (folder, temporary):
+        path.mkdir()
+    monkeypatch.setattr(itk_paths, "_ASCII_ONLY", True)
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.setattr(sitk, "WriteImage", ascii_only(sitk.WriteImage))
+    monkeypatch.setattr(sitk.ImageFileReader, "SetFileName", ascii_only(sitk.ImageFileReader.SetFileName))
+    write_volume(VOLUME, folder / name)
+    assert np.array_equal(read_scan(folder / name).volume.array, VOLUME.array)
+    assert not list(temporary.iterdir())
 
 
 def test_a_fourth_axis_of_length_one_is_no_4d_image(tmp_path):

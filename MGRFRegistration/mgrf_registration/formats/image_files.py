@@ -1,12 +1,8 @@
 """Image files through SimpleITK, with the checks that its readers leave out."""
 
-import glob
-import gzip
 import math
-import os
 import re
-import threading
-import zlib
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,44 +11,116 @@ import numpy as np
 import SimpleITK as sitk
 
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.itk import grid_from_header, volume_from_image
+from mgrf_registration.formats.itk import grid_from_header, volume_buffer, volume_from_image
+from mgrf_registration.formats.itk_paths import readable_by_itk
 from mgrf_registration.formats.limits import check_voxel_count
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 
-_NIFTI = "NiftiImageIO"
-_SILENT_IF_TRUNCATED = (_NIFTI, "GiplImageIO", "MRCImageIO", "VTKImageIO")  # these make up what is missing
-_ALLOW_SKEW = "ITK_NIFTI_SFORM_PERMISSIVE"
-_environment_lock = threading.Lock()
+_SILENT_IF_TRUNCATED = ("GiplImageIO", "MRCImageIO", "VTKImageIO")  # these make up what is missing
+# For formats with a text header: the line that ends it, the fields that give a voxel size, and those that give units.
+_TEXT_HEADERS = {
+    "NrrdImageIO": (r"\r?\n\r?\n", "space ?directions|spacings", "(?:space ?)?units"),
+    "MetaImageIO": ("ElementDataFile", "ElementSpacing|ElementSize", "DistanceUnits"),
+}
+_MOST_HEADER_BYTES = 1 << 20
+_MM_PER_UNIT = {"mm": 1, "millimeter": 1, "cm": 10, "centimeter": 10, "m": 1000, "meter": 1000, "um": 0.001}
+# How files start that are brought in place of a scan.
+_UNPACK = "archive. Unpack it, and give the folder or scan that it holds"
+_OTHER_KINDS = {
+    rb"PK\x03\x04": f"a zip {_UNPACK}",
+    rb"7z\xbc\xaf|Rar!|BZh|\xfd7zXZ|\x1f\x8b|.{257}ustar": f"an {_UNPACK}",
+    rb"\x93NUMPY": "a NumPy array, which has no voxel size. Save it as NRRD or NIfTI with its spacing",
+}
 
 
-def read_image_file(path: Path, image_io: str) -> Volume:
-    """`image_io` names the ITK reader that knows the file."""
+def read_image_file(path: Path) -> Volume:
+    with _header_of(path) as reader:
+        if reader.HasMetaDataKey("Segment0_ID") and reader.GetNumberOfComponents() > 1:
+            return _merged_layers(reader, path)
+        if reader.GetImageIO() == "TIFFImageIO":
+            _check_tiff(path, reader)
+        grid = grid_from_header(reader, str(path))
+        check_voxel_count(grid.shape, str(path))
+        if reader.GetImageIO() in _SILENT_IF_TRUNCATED and path.suffix.lower() != ".gz":
+            voxel_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+            if path.stat().st_size < math.prod(grid.shape) * voxel_bytes:
+                raise InputError(f"{path} is truncated: it holds fewer voxels than its header says. Copy it again.")
+        voxels = volume_buffer(reader.Execute()).reshape(grid.shape)
+        scale = _mm_per_unit(path, reader.GetImageIO())
+    return Volume(voxels, Grid(grid.shape, grid.origin * scale, grid.steps * scale))
+
+
+def read_image_grid(path: Path) -> Grid:
+    with _header_of(path) as reader:
+        return grid_from_header(reader, str(path))
+
+
+@contextmanager
+def _header_of(path: Path) -> Iterator[sitk.ImageFileReader]:
+    """A reader that has read the header. ITK's errors, then or later, become ours."""
+    with readable_by_itk(path) as name:
+        reader = sitk.ImageFileReader()
+        reader.SetFileName(name)
+        if not (image_io := reader.GetImageIOFromFileName(name)):
+            raise InputError(f"{path} is {_what_else(path)}.")
+        reader.SetImageIO(image_io)
+        try:
+            reader.ReadImageInformation()
+            yield reader
+        except RuntimeError as error:
+            if re.search("allocate memory|bad_alloc", str(error)):
+                raise MemoryError from error
+            raise InputError(f"{path} is truncated or damaged, or the data file that it names is missing.") from error
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_MOST_HEADER_BYTES)
+
+
+def _what_else(path: Path) -> str:
+    start = _start_of(path)
+    kinds = (kind for signature, kind in _OTHER_KINDS.items() if re.match(signature, start, re.DOTALL))
+    return next(kinds, "not an image in a format that can be read, or its header is damaged")
+
+
+def _mm_per_unit(path: Path, image_io: str) -> float:
+    """ITK takes every length for millimetres, and a voxel size that is not stated for 1."""
+    if image_io not in _TEXT_HEADERS:
+        return 1
+    end, size_fields, unit_fields = _TEXT_HEADERS[image_io]
+    header = re.split(end, _start_of(path).decode("latin-1"), maxsplit=1)[0]
+    if not re.search(rf"^\s*({size_fields})\s*[:=].*\d", header, re.MULTILINE | re.IGNORECASE):
+        raise InputError(f"{path} does not state its voxel size. Save it again with its spacing.")
+    stated = re.search(rf"^\s*(?:{unit_fields})\s*[:=](?!=)(.*)", header, re.MULTILINE | re.IGNORECASE)
+    units = [
+        unit.replace("metre", "meter").removesuffix("s")
+        for unit in re.findall(r"\w+", stated[1].lower() if stated else "")
+    ]
+    scales = {_MM_PER_UNIT.get(unit, 0) for unit in units[:3]} or {1}
+    if len(scales) > 1 or 0 in scales:
+        raise InputError(f"{path} gives its lengths in {', '.join(units)}. Save it with all of them in mm.")
+    return scales.pop()
+
+
+def _check_tiff(path: Path, header: sitk.ImageFileReader) -> None:
+    """ITK stops in silence at the last whole page, and takes the pages to be 1 mm apart."""
+    from PIL import Image  # only TIFF needs it
+
     try:
-        return _read(path, image_io)
-    except RuntimeError as error:
-        if "orthonormal" in str(error) and _ALLOW_SKEW not in os.environ:
-            with _skew_allowed():
-                return read_image_file(path, image_io)
-        if re.search("allocate memory|bad_alloc", str(error)):
-            raise MemoryError from error
-        raise InputError(f"{path} is truncated or damaged, or the data file that it names is missing.") from error
-
-
-def _read(path: Path, image_io: str) -> Volume:
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO(image_io)
-    reader.SetFileName(str(path))
-    reader.ReadImageInformation()
-    if reader.HasMetaDataKey("Segment0_ID") and reader.GetNumberOfComponents() > 1:
-        return _merged_layers(reader, path)
-    grid = grid_from_header(reader, str(path))
-    check_voxel_count(grid.shape, str(path))
-    if image_io in _SILENT_IF_TRUNCATED and not _is_whole(path, reader, math.prod(grid.shape)):
-        raise InputError(f"{path} is truncated: it holds fewer voxels than its header says. Copy it again.")
-    if image_io == _NIFTI:
-        grid = _skewed_nifti_grid(reader, grid) or grid
-    return Volume(volume_from_image(reader.Execute(), str(path)).array, grid)
+        with warnings.catch_warnings(action="error"), Image.open(path, formats=["TIFF"]) as stack:
+            pages, states_pixel_size = (
+                getattr(stack, "n_frames", 1),
+                "dpi" in stack.info and stack.info["dpi"] != (1, 1),
+            )
+    except Exception as error:  # Pillow reports a broken chain of pages by a warning or one of many errors
+        raise InputError(f"{path} is truncated or damaged: its list of pages breaks off. Copy it again.") from error
+    if pages > 1 and not (states_pixel_size and np.allclose(header.GetSpacing(), 1, rtol=1e-3)):
+        raise InputError(
+            f"{path} is a TIFF stack, which does not state its slice spacing. Only one resampled to 1 mm is read. "
+            "Save it as NRRD or NIfTI with its spacing."
+        )
 
 
 def _merged_layers(reader: sitk.ImageFileReader, path: Path) -> Volume:
@@ -61,46 +129,3 @@ def _merged_layers(reader: sitk.ImageFileReader, path: Path) -> Volume:
     layers = reader.Execute()
     first = volume_from_image(sitk.VectorIndexSelectionCast(layers, 0), str(path))
     return first.with_array(sitk.GetArrayViewFromImage(layers).max(axis=-1))
-
-
-def _is_whole(path: Path, header: sitk.ImageFileReader, voxel_count: int) -> bool:
-    if header.GetImageIO() == _NIFTI:
-        needed = int(float(header.GetMetaData("vox_offset"))) + voxel_count * int(header.GetMetaData("bitpix")) // 8
-        if match := re.fullmatch(r"(.*)\.hdr(\.gz)?", path.name):
-            path = next(path.parent.glob(f"{glob.escape(match[1])}.img*"), path)
-    else:
-        needed = voxel_count * sitk.Image([1, 1], header.GetPixelID()).GetSizeOfPixelComponent()
-    if path.suffix.lower() != ".gz":
-        return path.stat().st_size >= needed
-    with path.open("rb") as file:
-        file.seek(-4, os.SEEK_END)
-        if int.from_bytes(file.read(), "little") == needed % 2**32:  # a gzip stream ends with its length (RFC 1952)
-            return True
-    try:
-        with gzip.open(path) as unpacked:
-            return unpacked.seek(0, os.SEEK_END) >= needed
-    except (EOFError, OSError, zlib.error):
-        return False
-
-
-def _skewed_nifti_grid(header: sitk.ImageFileReader, grid: Grid) -> Grid | None:
-    """The scanner's true geometry if its axes are not at right angles, as under a tilted gantry. ITK squares them."""
-    sform, qform, units = (int(header.GetMetaData(key)) for key in ("sform_code", "qform_code", "xyzt_units"))
-    if not (sform == 1 or (sform and not qform)) or units & 7 not in (0, 2):  # 1: scanner's space; 2: millimetres
-        return None
-    to_lps = np.array([header.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float) * [[-1], [-1], [1]]
-    if abs(np.linalg.det(to_lps[:, :3])) < 1e-12:
-        return None
-    true = Grid(grid.shape, to_lps[:, 3], to_lps[:, 2::-1].T.copy())
-    return true if np.abs(true.directions @ true.directions.T - np.eye(3)).max() > 1e-4 else None
-
-
-@contextmanager
-def _skew_allowed() -> Iterator[None]:
-    """For one read only, since Slicer's own reader shares the setting."""
-    with _environment_lock:
-        os.environ[_ALLOW_SKEW] = "1"
-        try:
-            yield
-        finally:
-            del os.environ[_ALLOW_SKEW]

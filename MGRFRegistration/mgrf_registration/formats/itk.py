@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.formats.limits import check_one_volume, usable_grid
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
@@ -34,23 +36,21 @@ def grid_from_header(header: Any, name: str = "The image") -> Grid:
     size, dimension = header.GetSize(), header.GetDimension()
     is_image = isinstance(header, sitk.Image)
     components = header.GetNumberOfComponentsPerPixel() if is_image else header.GetNumberOfComponents()
-    if components > 1 or header.GetPixelID() in (sitk.sitkComplexFloat32, sitk.sitkComplexFloat64):
-        raise InputError(f"{name} is a colour, vector or 4D image: it has several values per voxel, and one is needed.")
-    if np.prod(size[3:]) > 1:
-        raise InputError(f"{name} is a {dimension}D image of {np.prod(size[3:])} volumes. Give one 3D volume.")
-    if dimension < 3 or min(size[:3]) < 2:
-        raise InputError(f"{name} is a single slice. Give a 3D scan, or the folder that holds all its DICOM files.")
+    is_complex = header.GetPixelID() in (sitk.sitkComplexFloat32, sitk.sitkComplexFloat64)
+    check_one_volume(size, components == 1 and not is_complex, name)
     directions = np.reshape(header.GetDirection(), (dimension, dimension))[:3, :3]
     steps, origin = (directions * header.GetSpacing()[:3]).T[::-1].copy(), np.array(header.GetOrigin()[:3])
-    if not (np.isfinite(steps).all() and np.isfinite(origin).all()) or abs(np.linalg.det(steps)) < 1e-12:
-        raise InputError(f"{name} has no usable geometry: its spacing, axes or origin are zero or not numbers.")
-    return Grid(tuple(size[2::-1]), origin, steps)
+    return usable_grid(tuple(size[2::-1]), origin, steps, name)
+
+
+def volume_buffer(image: sitk.Image) -> Array:
+    """A read-only view of the image's voxels, in their stored type."""
+    return np.asarray(_Voxels(image))
 
 
 def volume_from_image(image: sitk.Image, name: str = "The image") -> Volume:
-    """A read-only view of the image's voxels, in their stored type."""
     grid = grid_from_header(image, name)
-    return Volume(np.asarray(_Voxels(image)).reshape(grid.shape), grid)
+    return Volume(volume_buffer(image).reshape(grid.shape), grid)
 
 
 def image_from_volume(volume: Volume) -> sitk.Image:

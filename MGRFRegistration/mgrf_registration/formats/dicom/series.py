@@ -1,159 +1,115 @@
-"""Which volumes a folder of DICOM files holds, from their headers."""
+"""Which volume in a folder of DICOM files is the scan, and whether all of it is there."""
 
-from __future__ import annotations
-
-import warnings
-from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import pydicom
-from pydicom import Dataset
+from pydicom import uid
 
-from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.errors import InputError, SeriesNeeded
+from mgrf_registration.formats.dicom.layout import heights_of
+from mgrf_registration.formats.dicom.slices import DicomFile, read_dicom_file
+from mgrf_registration.formats.dicom.stacks import FEWEST_SLICES, Stack, stacks_of
+from mgrf_registration.formats.dicom.tags import scan_info_from_tags
 
-_FEWEST_SLICES = 4  # scouts come in ones and twos
-_PIXEL_DATA = 0x7FE00010
-_UNDEFINED_LENGTH = 0xFFFFFFFF
-
-warnings.filterwarnings("ignore", module="pydicom")  # its warnings quote header values, which may be personal
-
-
-@dataclass(frozen=True, eq=False)
-class Slice:
-    path: Path
-    header: Dataset
-    frame: int
-    position: tuple[float, ...]  # LPS of the first pixel
-    orientation: tuple[float, ...]  # the direction along a row, then down a column
-    pixel_spacing: tuple[float, ...]  # between rows, then between columns
-
-    @property
-    def is_cut_short(self) -> bool:
-        pixels = self.header.get_item(_PIXEL_DATA, keep_deferred=True)
-        if not isinstance(pixels, pydicom.dataelem.RawDataElement):
-            return pixels is None
-        if self.header.file_meta.get("TransferSyntaxUID") == pydicom.uid.DeflatedExplicitVRLittleEndian:
-            return False
-        return pixels.length != _UNDEFINED_LENGTH and pixels.value_tell + pixels.length > self.path.stat().st_size
-
-
-@dataclass(frozen=True, eq=False)
-class Stack:
-    """Parallel slices of one series. `part` tells apart several stacks in a series."""
-
-    slices: list[Slice]
-    part: str = ""
-
-    @property
-    def header(self) -> Dataset:
-        return self.slices[0].header
-
-    @property
-    def uid(self) -> str:
-        return f"{self.header.get('SeriesInstanceUID', '')}{self.part}"
-
-    @property
-    def number(self) -> str:
-        return f"{self.header.get('SeriesNumber', '')}{self.part}"
-
-    def describe(self) -> str:
-        about = f"{len(self.slices)} slices, {self.header.get('SeriesDescription') or 'no description'}"
-        return f"  {self.number}: {about}, {self.header.get('StudyDate') or 'no date'} (UID {self.uid})"
+_OUTLINE_CLASSES = {uid.RTStructureSetStorage: "an RTSTRUCT", uid.SegmentationStorage: "a DICOM SEG"}
+_MOST_MISSING_SHARE = 0.1  # Images in Acquisition may count a thinner reconstruction, so only a near miss tells
 
 
 def choose_stack(path: Path, series: str | None) -> Stack:
-    """The one CT volume in a file or under a folder, or the one whose number or UID is `series`."""
-    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-    slices = list({(s.header.get("SOPInstanceUID"), s.position): s for f in files for s in _read_slices(f)}.values())
-    if not files:
-        raise InputError(f"The folder {path} is empty.")
-    if not slices:
-        raise InputError(f"{path} holds no readable DICOM slices: no grey images with a position, other than scouts.")
-    stacks = [stack for stack in _stacks(slices) if len(stack.slices) >= _FEWEST_SLICES]
+    """The one CT volume under a folder or a DICOMDIR, or the one that a file is part of, or the one whose number or
+    UID is `series`. A volume named by its UID is taken even if it is a projection or lacks slices at its ends."""
+    given = None if path.is_dir() else read_dicom_file(path)
+    if given and given.sop_class == uid.MediaStorageDirectoryStorage:
+        path, given = path.parent, None
+    files = _files_under(path) if path.is_dir() else _files_beside(given, path)
+    stacks = stacks_of(one for file in files for one in file.slices)
     if not stacks:
-        found = "is a single slice" if len(slices) == 1 else f"has no series of {_FEWEST_SLICES} or more slices"
-        raise InputError(f"{path} {found}. Give the folder that holds all the DICOM files of the scan.")
-    if series is None:
-        chosen = [stack for stack in stacks if stack.header.get("Modality") == "CT"] or stacks
-    else:
+        raise InputError(_why_no_volume(path, files))
+    stack = _choose(stacks, series, path)
+    if len({str(one.tag("PatientID")).strip() for one in stack.slices if one.tag("PatientID")}) > 1:
+        raise InputError(f"The slices of {path} carry more than one patient ID. Export the series again.")
+    if series != stack.uid and (doubt := _doubt(stack, files)):
+        raise SeriesNeeded(f"{path} {doubt} To use it as it is, choose it by its UID.", [_describe(stack)])
+    return stack
+
+
+def _files_under(folder: Path) -> list[DicomFile]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    if not paths:
+        raise InputError(f"The folder {folder} is empty.")
+    files = [file for path in paths if (file := read_dicom_file(path))]
+    if not files:
+        kinds = ", ".join(sorted({path.suffix.lower() or "no extension" for path in paths})[:5])
+        raise InputError(f"{folder} holds no DICOM files, only others ({kinds}). Name one scan, or unpack an archive.")
+    return files
+
+
+def _files_beside(given: DicomFile | None, path: Path) -> list[DicomFile]:
+    """The files of the given file's series in its folder, or that file alone if it holds a whole volume."""
+    if given is None or given.is_damaged:
+        raise InputError(f"{path} is a damaged DICOM file, or one that does not say where its pixels lie.")
+    if outlines := _OUTLINE_CLASSES.get(given.sop_class):
+        raise InputError(f"{path} is {outlines}, which is not read. Load it in Slicer, and use or save it from there.")
+    if not given.slices:
+        kind = given.sop_class.name.removesuffix(" Storage") or "kind unknown"
+        raise InputError(f"{path} is DICOM ({kind}), but no slice of a scan: it may be a scout, a report or a picture.")
+    if len(given.slices) >= FEWEST_SLICES and "ConcatenationUID" not in given.header:
+        return [given]
+    files = [read_dicom_file(other) for other in sorted(path.parent.iterdir()) if other.is_file()]
+    return [file for file in files if file and file.series_uid in (given.series_uid, "")]
+
+
+def _why_no_volume(path: Path, files: list[DicomFile]) -> str:
+    count = sum(len(file.slices) for file in files)
+    if count:
+        found = "is a single slice" if count == 1 else f"has no series of {FEWEST_SLICES} or more slices"
+        return f"{path} {found}. Give the folder that holds all the DICOM files of the scan."
+    kinds = ", ".join(sorted({file.sop_class.name.removesuffix(" Storage") or "damaged" for file in files}))
+    return f"{path} holds DICOM files ({kinds}), but no grey slices with a position and pixel size, other than scouts."
+
+
+def _choose(stacks: list[Stack], series: str | None, path: Path) -> Stack:
+    if series is not None:
         chosen = [stack for stack in stacks if series in (stack.uid, stack.number)]
+        chosen = chosen or [s for s in stacks if series in (s.series_uid, s.number.removesuffix(s.part))]
+    else:
+        chosen = [stack for stack in stacks if any(one.path == path for one in stack.slices)] or stacks
+        chosen = [stack for stack in chosen if stack.middle.tag("Modality") == "CT"] or chosen
+        chosen = [stack for stack in chosen if not stack.is_projection] or chosen
     if len(chosen) != 1:
         problem = f"holds {len(chosen)} volumes" if chosen else f"has no series {series}"
-        advice = "Choose one by its number or UID (--baseline-series, --followup-series):"
-        raise InputError("\n".join([f"{path} {problem}. {advice}", *(s.describe() for s in chosen or stacks)]))
+        raise SeriesNeeded(
+            f"{path} {problem}. Choose one by its number or UID.", list(map(_describe, chosen or stacks))
+        )
     return chosen[0]
 
 
-def _stacks(slices: list[Slice]) -> list[Stack]:
-    by_series: dict[str, list[Slice]] = defaultdict(list)
-    for one in slices:
-        by_series[one.header.get("SeriesInstanceUID", "")].append(one)
-    stacks = []
-    for members in by_series.values():
-        parts = [phase for plane in _by_plane(members) for phase in _by_acquisition(plane)]
-        parts = [part for part in parts if len(part) >= _FEWEST_SLICES]
-        stacks += [Stack(part, f":{n}" if len(parts) > 1 else "") for n, part in enumerate(parts, 1)]
-    return stacks
+def _describe(stack: Stack) -> str:
+    info, heights = scan_info_from_tags(stack.middle.tag), heights_of(stack.slices)
+    facts = [
+        f"{len(stack.slices)} slices",
+        info.series_description or "no description",
+        info.slice_thickness_mm and f"{info.slice_thickness_mm:g} mm thick",
+        info.kernel,
+        f"from {heights[0]:.1f} to {heights[-1]:.1f} mm",
+        info.scan_date or "no date",
+    ]
+    return f"  {stack.number}: {', '.join(str(fact) for fact in facts if fact)} (UID {stack.uid})"
 
 
-def _by_plane(slices: list[Slice]) -> list[list[Slice]]:
-    """Scanners put reference pictures in other planes or sizes into the series they belong to."""
-    groups: list[tuple[np.ndarray, list[Slice]]] = []
-    for one in slices:
-        plane = np.array([*one.orientation, *one.pixel_spacing, one.header.Rows, one.header.Columns])
-        group = next((members for first, members in groups if np.abs(first - plane).max() < 1e-3), None)
-        if group is None:
-            groups.append((plane, [one]))
-        else:
-            group.append(one)
-    return [members for _, members in groups]
-
-
-def _by_acquisition(slices: list[Slice]) -> list[list[Slice]]:
-    """Split only if positions repeat, since some scanners count a new acquisition at every table step."""
-    if len({one.position for one in slices}) == len(slices):
-        return [slices]
-    groups: dict[int, list[Slice]] = defaultdict(list)
-    for one in slices:
-        groups[int(one.header.get("AcquisitionNumber") or 0)].append(one)
-    is_whole_phases = len({frozenset(one.position for one in group) for group in groups.values()}) == 1
-    return [groups[number] for number in sorted(groups)] if is_whole_phases else [slices]
-
-
-def _read_slices(path: Path) -> list[Slice]:
-    """Nothing for a file that is not DICOM, or is a report, a scout or a colour picture."""
-    with path.open("rb") as file:
-        start = file.read(132)
-    # Older files have no preamble, and start with a tag of group 2 or 8.
-    if start[128:] != b"DICM" and start[:2] not in (b"\x02\x00", b"\x08\x00"):
-        return []
-    try:
-        header = pydicom.dcmread(path, defer_size=1024, force=True)
-        if "Rows" not in header or "LOCALIZER" in (header.get("ImageType") or ""):
-            return []
-        if header.get("SamplesPerPixel", 1) != 1 or header.get("Modality") in ("SEG", "RTDOSE"):
-            return []
-        frames = header.get("PerFrameFunctionalGroupsSequence") or [Dataset()]
-        return [_slice(path, header, n, frame) for n, frame in enumerate(frames)]
-    except Exception:  # a damaged file fails in many ways; if it was a slice, the gap it leaves is refused
-        return []
-
-
-def _slice(path: Path, header: Dataset, number: int, frame: Dataset) -> Slice:
-    """An enhanced multi-frame file keeps these values in groups, per frame or shared (DICOM PS3.3 C.7.6.16)."""
-
-    def numbers(group: str, keyword: str) -> tuple[float, ...]:
-        holders = [frame, *header.get("SharedFunctionalGroupsSequence", [])]
-        source = next((holder[group][0] for holder in holders if group in holder), header)
-        return tuple(float(value) for value in source[keyword].value)
-
-    return Slice(
-        path,
-        header,
-        number,
-        numbers("PlanePositionSequence", "ImagePositionPatient"),
-        numbers("PlaneOrientationSequence", "ImageOrientationPatient"),
-        numbers("PixelMeasuresSequence", "PixelSpacing"),
-    )
+def _doubt(stack: Stack, files: list[DicomFile]) -> str | None:
+    """What the headers say against the volume. A slice that is missing between others shows later, as a gap."""
+    if stack.is_projection:
+        return "is a MIP or MinIP series, in which nodules look larger or smaller than they are."
+    members = [file for file in files if file.series_uid == stack.series_uid]
+    folders = {one.path.parent for one in stack.slices}
+    folders -= {file.path.parent for file in files if file.slices and file.series_uid != stack.series_uid}
+    for file in files:
+        is_member = file.series_uid == stack.series_uid if file.series_uid else file.path.parent in folders
+        if file.is_damaged and is_member:
+            return f"has a damaged file, {file.path.name}, so a slice may be missing. Copy or export the series again."
+    in_series, in_acquisition = map(stack.middle.tag, ("NumberOfSeriesRelatedInstances", "ImagesInAcquisition"))
+    found = sum(len(file.slices) or 1 for file in members)
+    for stated, most in ((in_series, None), (in_acquisition, found * (1 + _MOST_MISSING_SHARE) + 1)):
+        if isinstance(stated, int) and found < stated <= (most or stated):
+            return f"has {found} of the {stated} slices that its headers announce: some are missing. Export it again."
+    return None

@@ -20,7 +20,8 @@ _PLACEHOLDER_DATES = (date(1970, 1, 1), date(2000, 1, 1))  # anonymisers' defaul
 _FIRST_CT_YEAR = 1972
 _SHIFTED_YEARS = range(1902, 2300)
 _NO_AGENT = re.compile(r"(no|none|n/?a|n|nil|0|-+|native?|(no|non|without|w/o)[ -]?(iv )?contrast|without)?", re.I)
-# Where an enhanced multi-frame file keeps a tag (PS3.3 C.7.6.16).
+_PER_FRAME_GROUPS = 0x52009230
+# Where an enhanced multi-frame file keeps a tag (PS3.3 C.7.6.16). One converted from slices keeps the rest unassigned.
 _FUNCTIONAL_GROUPS = {
     "ImagePositionPatient": "PlanePositionSequence",
     "ImageOrientationPatient": "PlaneOrientationSequence",
@@ -29,6 +30,11 @@ _FUNCTIONAL_GROUPS = {
     "ConvolutionKernel": "CTReconstructionSequence",
     "RescaleSlope": "PixelValueTransformationSequence",
     "RescaleIntercept": "PixelValueTransformationSequence",
+    "FrameAcquisitionNumber": "FrameContentSequence",
+    "TemporalPositionIndex": "FrameContentSequence",
+    "StackID": "FrameContentSequence",
+    "NominalPercentageOfCardiacPhase": "CardiacSynchronizationSequence",
+    "NominalPercentageOfRespiratoryPhase": "RespiratorySynchronizationSequence",
 }
 
 
@@ -63,11 +69,13 @@ def scan_info_from_tags(tags: Dataset | Callable[[str], Any]) -> ScanInfo:
 
 def frame_value(header: Dataset, frame: int, keyword: str) -> Any:
     """A tag's value for one frame: the frame's own, else the one shared by all frames, else the file's."""
-    if "PerFrameFunctionalGroupsSequence" in header and (group := _FUNCTIONAL_GROUPS.get(keyword)):
-        own = header.PerFrameFunctionalGroupsSequence[frame]
-        for holder in (own, *header.get("SharedFunctionalGroupsSequence", [])):
-            if holder.get(group) and keyword in holder[group][0]:
-                return holder[group][0][keyword].value
+    if _PER_FRAME_GROUPS in header:
+        group = _FUNCTIONAL_GROUPS.get(keyword, "UnassignedPerFrameConvertedAttributesSequence")
+        own, shared = header[_PER_FRAME_GROUPS].value[frame : frame + 1], header.get("SharedFunctionalGroupsSequence")
+        for holder in (*own, *(shared or ())):
+            for item in holder.get(group) or holder.get("UnassignedSharedConvertedAttributesSequence") or ():
+                if keyword in item:
+                    return item[keyword].value
     return header.get(keyword)
 
 
