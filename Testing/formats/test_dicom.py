@@ -1,12 +1,15 @@
 import os
 import shutil
 import tarfile
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydicom import uid
 
 from mgrf_registration.base.errors import InputError
@@ -78,6 +81,28 @@ def test_every_encoding_gives_the_same_scan(tmp_path, encoding):
             del one.file_meta
             one.save_as(path, implicit_vr=True)
     assert_same(read_scan(tmp_path))
+
+
+@pytest.mark.parametrize("compressor", ["JPEG", "JPEG2000"])
+def test_compressed_pixels_are_read_from_a_header_that_itk_refuses(tmp_path, compressor):
+    for path in write_dicom(dicom_slices(VOLUME), tmp_path):
+        compress_with_gdcm(path, compressor)
+        one = pydicom.dcmread(path)
+        one.SpacingBetweenSlices = 0
+        one.save_as(path)
+    assert_same(read_scan(tmp_path))
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(place=st.floats(0, 1, exclude_max=True), byte=st.sampled_from(b"\0\xff,\\0"), is_enhanced=st.booleans())
+def test_a_garbled_header_is_read_or_refused_and_never_crashes(tmp_path_factory, place, byte, is_enhanced):
+    slices = dicom_slices(noise_volume((4, 2, 2)), SliceThickness=2, InstanceNumber=1, AcquisitionNumber=1)
+    path = write_dicom([multi_frame(slices)] if is_enhanced else slices, tmp_path_factory.mktemp("garbled"))[0]
+    stored = bytearray(path.read_bytes())
+    stored[int(place * len(stored))] = byte
+    path.write_bytes(stored)
+    with suppress(InputError):
+        assert np.isfinite(read_scan(path.parent).volume.grid.corners()).all()
 
 
 def test_scouts_reports_copies_and_other_files_are_passed_over(tmp_path):

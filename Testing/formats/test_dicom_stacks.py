@@ -211,6 +211,13 @@ def test_a_projection_is_passed_over_and_alone_is_refused(tmp_path, tags):
     assert_reads(tmp_path)
 
 
+def test_a_dose_picture_in_the_series_is_no_damaged_slice(tmp_path):
+    (picture,) = series(part=slice(1), ImageType=["DERIVED", "SECONDARY", "SCREEN SAVE"])
+    del picture.ImagePositionPatient
+    write_dicom([picture, *series()], tmp_path)
+    assert_reads(tmp_path)
+
+
 def test_two_patients_in_one_series_are_refused_without_naming_them(tmp_path):
     write_dicom(series(part=slice(8), PatientID="P-one") + series(part=slice(8, 16), PatientID="P-two"), tmp_path)
     with pytest.raises(InputError, match="more than one patient ID") as refusal:
@@ -229,12 +236,15 @@ def test_one_file_stands_for_its_series_and_its_phase(tmp_path):
         read_scan(shutil.copy(paths[0], tmp_path / "alone"))
 
 
-def test_a_dicomdir_stands_for_its_folder(tmp_path):
+def test_a_dicomdir_stands_for_its_folder_and_counts_its_slices(tmp_path):
     disc = FileSet()
     for one in series(PatientID="P", PatientName="A", StudyID="1", StudyTime="10", StudyInstanceUID="2.25.1"):
         disc.add(one)
     disc.write(tmp_path)
     assert_reads(tmp_path / "DICOMDIR")
+    max(tmp_path.rglob("IM*")).unlink()
+    with pytest.raises(InputError, match="15 of the 16 slices"):
+        read_scan(tmp_path)
 
 
 @pytest.mark.parametrize(

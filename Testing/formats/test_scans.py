@@ -11,10 +11,10 @@ from scipy.spatial.transform import Rotation
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.formats import itk_paths
 from mgrf_registration.formats.itk import image_from_volume, volume_from_image
-from mgrf_registration.formats.scans import read_mask, read_scan, write_volume
+from mgrf_registration.formats.scans import estimated_voxel_count, read_mask, read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from sample_files import noise_volume
+from sample_files import dicom_slices, noise_volume, write_dicom
 
 VOLUME = noise_volume((20, 30, 40))
 
@@ -40,7 +40,9 @@ def test_a_view_outlives_its_image():
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("kind", ["nrrd", "nhdr", "nii", "nii.gz", "mha", "mhd", "hdr", "vtk", "gipl", "mrc", "tif"])
+@pytest.mark.parametrize(
+    "kind", ["nrrd", "nhdr", "nii", "nii.gz", "mha", "mhd", "hdr", "vtk", "gipl", "gipl.gz", "mrc", "tif"]
+)
 def test_a_truncated_file_is_refused(tmp_path, kind, compressed):
     sitk.WriteImage(image_from_volume(VOLUME), tmp_path / f"a.{kind}", compressed)
     largest = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
@@ -121,6 +123,32 @@ def test_where_itk_takes_only_ascii_it_is_given_nothing_else(tmp_path, monkeypat
     write_volume(VOLUME, folder / name)
     assert np.array_equal(read_scan(folder / name).volume.array, VOLUME.array)
     assert not list(temporary.iterdir())
+
+
+def test_the_voxel_count_is_estimated_from_one_header(tmp_path):
+    for name in ("a.nii.gz", "a.nrrd"):
+        write_volume(VOLUME, tmp_path / name)
+    first = write_dicom(dicom_slices(VOLUME), tmp_path / "series")[0]
+    paths = [tmp_path / "a.nii.gz", tmp_path / "a.nrrd", first.parent, first, tmp_path / "absent"]
+    assert list(map(estimated_voxel_count, paths)) == [VOLUME.array.size] * 4 + [0]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.dcm", "a"])
+def test_a_format_that_would_lose_the_geometry_is_not_written(tmp_path, name):
+    with pytest.raises(InputError, match=r"\.nrrd"):
+        write_volume(VOLUME, tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.nrrd", "a.mha", "a.nii"])
+def test_a_tilted_gantrys_grid_is_written_whole_or_not_at_all(tmp_path, name):
+    grid = Grid(VOLUME.grid.shape, VOLUME.grid.origin, VOLUME.grid.steps + np.diag([0, 0.5, 0])[[1, 0, 2]])
+    if name == "a.nii":
+        with pytest.raises(InputError, match="tilted"):
+            write_volume(Volume(VOLUME.array, grid), tmp_path / name)
+    else:
+        write_volume(Volume(VOLUME.array, grid), tmp_path / name)
+        assert read_scan(tmp_path / name).volume.grid.corners() == pytest.approx(grid.corners())
 
 
 def test_a_fourth_axis_of_length_one_is_no_4d_image(tmp_path):

@@ -10,7 +10,7 @@ from mgrf_registration.formats.tables import parse_numbers, parse_table, read_te
 
 
 def numbers(*cells):
-    return parse_numbers(list(enumerate(cells, 1)), "file")
+    return parse_numbers([(f"line {n}", cell) for n, cell in enumerate(cells, 1)], "file")
 
 
 @pytest.mark.parametrize("label", ["=1+1", "+1", "-2+3", "@SUM(A1)", "\t=1", " =1"])
@@ -34,6 +34,7 @@ def test_any_text_is_read_back(text):
         (["-1,204.5", "2.5"], [-1204.5, 2.5]),
         (["-1.204,5", "2,5"], [-1204.5, 2.5]),
         (["\u22121\u00a0204,5", "1,5E+01", "3 mm"], [-1204.5, 15, 3]),
+        (["\uff0d\uff13\uff0e\uff15"], [-3.5]),
         (["1.1102230246251565e-116", "+.5"], [1.1102230246251565e-116, 0.5]),
     ],
 )

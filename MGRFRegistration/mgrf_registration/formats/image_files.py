@@ -1,10 +1,14 @@
 """Image files through SimpleITK, with the checks that its readers leave out."""
 
+import gzip
 import math
+import os
 import re
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +21,8 @@ from mgrf_registration.formats.limits import check_voxel_count
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 
-_SILENT_IF_TRUNCATED = ("GiplImageIO", "MRCImageIO", "VTKImageIO")  # these make up what is missing
+# These readers make up what a truncated file lacks. With each, the least bytes that its header has.
+_SILENT_IF_TRUNCATED = {"GiplImageIO": 256, "MRCImageIO": 1024, "VTKImageIO": 100}
 # For formats with a text header: the line that ends it, the fields that give a voxel size, and those that give units.
 _TEXT_HEADERS = {
     "NrrdImageIO": (r"\r?\n\r?\n", "space ?directions|spacings", "(?:space ?)?units"),
@@ -42,10 +47,8 @@ def read_image_file(path: Path) -> Volume:
             _check_tiff(path, reader)
         grid = grid_from_header(reader, str(path))
         check_voxel_count(grid.shape, str(path))
-        if reader.GetImageIO() in _SILENT_IF_TRUNCATED and path.suffix.lower() != ".gz":
-            voxel_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
-            if path.stat().st_size < math.prod(grid.shape) * voxel_bytes:
-                raise InputError(f"{path} is truncated: it holds fewer voxels than its header says. Copy it again.")
+        if reader.GetImageIO() in _SILENT_IF_TRUNCATED:
+            _check_length(path, reader)
         voxels = volume_buffer(reader.Execute()).reshape(grid.shape)
         scale = _mm_per_unit(path, reader.GetImageIO())
     return Volume(voxels, Grid(grid.shape, grid.origin * scale, grid.steps * scale))
@@ -54,6 +57,16 @@ def read_image_file(path: Path) -> Volume:
 def read_image_grid(path: Path) -> Grid:
     with _header_of(path) as reader:
         return grid_from_header(reader, str(path))
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[BufferedIOBase]:
+    """The file's bytes, through gzip if it is compressed."""
+    with path.open("rb") as file:
+        try:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{path} is truncated or damaged: it cannot be unpacked. Copy it again.") from error
 
 
 @contextmanager
@@ -83,6 +96,14 @@ def _what_else(path: Path) -> str:
     start = _start_of(path)
     kinds = (kind for signature, kind in _OTHER_KINDS.items() if re.match(signature, start, re.DOTALL))
     return next(kinds, "not an image in a format that can be read, or its header is damaged")
+
+
+def _check_length(path: Path, header: sitk.ImageFileReader) -> None:
+    voxel_bytes = sitk.Image([1, 1], header.GetPixelID()).GetSizeOfPixelComponent()
+    with unpacked(path) as file:
+        length = file.seek(0, os.SEEK_END)
+    if length < _SILENT_IF_TRUNCATED[header.GetImageIO()] + math.prod(header.GetSize()) * voxel_bytes:
+        raise InputError(f"{path} is truncated: it holds fewer voxels than its header says. Copy it again.")
 
 
 def _mm_per_unit(path: Path, image_io: str) -> float:

@@ -4,13 +4,8 @@ ITK's reader is not used, because it takes the spacing from `pixdim` against the
 `a.nii` when asked for `a.nii.gz`, turns NaN into 0, makes up what a truncated file lacks, and refuses NIfTI-2.
 """
 
-import gzip
 import math
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +13,7 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.image_files import read_image_grid
+from mgrf_registration.formats.image_files import read_image_grid, unpacked
 from mgrf_registration.formats.limits import check_one_volume, check_voxel_count, usable_grid
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
@@ -56,7 +51,7 @@ def read_nifti(path: Path) -> Volume | None:
     is_analyze = header is not None and not re.fullmatch(rb"n[i+][12]", header["magic"])
     if header is None or (is_analyze and ".hdr" not in header_path.name.lower()):
         return None
-    size = header["dim"][1 : 1 + np.clip(header["dim"][0], 0, 7)].tolist()
+    size = _size(header)
     check_one_volume(size, header["datatype"] in _GREY_TYPES, str(path))
     shape = tuple(size[2::-1])
     check_voxel_count(shape, str(path))
@@ -69,6 +64,16 @@ def read_nifti(path: Path) -> Volume | None:
     return Volume(voxels if is_analyze else _scaled(voxels, *header["scl_slope_and_inter"]), grid)
 
 
+def nifti_size(path: Path) -> list[int] | None:
+    """The lengths of the file's axes, from its header."""
+    header = _read_header(path)
+    return None if header is None else _size(header)
+
+
+def _size(header: Header) -> list[int]:
+    return [int(length) for length in header["dim"][1 : 1 + np.clip(header["dim"][0], 0, 7)]]
+
+
 def _partner(path: Path, own: str, other: str) -> Path | None:
     """The other file of a pair, compressed as this one is if there is a choice."""
     if not (match := re.fullmatch(rf"(.*)\.({own})(\.gz)?", path.name, re.IGNORECASE)):
@@ -77,18 +82,9 @@ def _partner(path: Path, own: str, other: str) -> Path | None:
     return next((p for end in (match[3] or "", "", ".gz") if (p := path.with_name(name + end)).exists()), None)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BufferedIOBase]:
-    with path.open("rb") as file:
-        try:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{path} is truncated or damaged: it cannot be unpacked. Copy it again.") from error
-
-
 def _read_header(path: Path) -> Header | None:
     """A header starts with its own length, which gives its version and byte order."""
-    with _opened(path) as file:
+    with unpacked(path) as file:
         start = file.read(max(_HEADER_BYTES))
     for version, length in enumerate(_HEADER_BYTES):
         for order in ("<", ">"):
@@ -104,7 +100,7 @@ def _read_header(path: Path) -> Header | None:
 def _read_voxels(path: Path, header: Header, shape: tuple[int, ...], least_offset: int) -> Array:
     voxels = np.empty(shape, _GREY_TYPES[header["datatype"]])
     buffer = voxels.data.cast("B")
-    with _opened(path) as file:
+    with unpacked(path) as file:
         file.seek(int(np.clip(np.nan_to_num(header["vox_offset"]), least_offset, 2**31)))
         count = sum(file.readinto(buffer[at : at + _CHUNK_BYTES]) for at in range(0, len(buffer), _CHUNK_BYTES))
         file.read(1)  # gzip checks its sum at the end
@@ -124,6 +120,7 @@ def _scaled(voxels: Array, slope: float, intercept: float) -> Array:
     return scaled
 
 
+@np.errstate(invalid="ignore")  # geometry that is not finite is refused below
 def _grid(header: Header, shape: tuple[int, ...], path: Path) -> Grid:
     """From the sform, else the qform, else `pixdim` alone."""
 

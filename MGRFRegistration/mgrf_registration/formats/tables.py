@@ -17,6 +17,9 @@ from mgrf_registration.formats.limits import MOST_TEXT_BYTES
 _MOST_TITLE_LINES = 50
 # Text that a spreadsheet would run gets an apostrophe in front, and so does text that already looks so guarded.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_GROUPING_OR_UNIT = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}\b)|\s*mm$")
+# The typographic minus, and the full-width forms that East Asian keyboards type.
+_PLAIN_CHARACTERS = {0x2212: "-"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
 
 
 @dataclass(frozen=True)
@@ -108,26 +111,26 @@ def parse_records(
         ) from error
 
 
-def parse_numbers(cells: Sequence[tuple[int, str]], name: str) -> list[float]:
-    """The numbers in a file's cells, given as (line, text). All must have the same decimal mark: point or comma."""
-    texts = [re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)|\s*mm$", "", text).replace("\u2212", "-") for _, text in cells]
+def parse_numbers(cells: Sequence[tuple[str, str]], name: str) -> list[float]:
+    """The numbers in a file's cells, given as (place, text). All must have the same decimal mark: point or comma."""
+    texts = [_GROUPING_OR_UNIT.sub("", text.translate(_PLAIN_CHARACTERS)) for _, text in cells]
     # 1,204 may be a thousand and more. Any other number with a mark, such as 1,5 or 36,351, shows what the mark is.
     doubtful = [bool(re.fullmatch(r"[+-]?[1-9][.,]\d{3}", text)) for text in texts]
     marks = [(re.findall("[.,]", text) or [""])[-1] for text in texts]
     shown = [mark for mark, is_doubtful in zip(marks, doubtful, strict=True) if mark and not is_doubtful]
     decimal = shown[0] if shown else "."
     numbers = []
-    for (line, cell), text, mark, is_doubtful in zip(cells, texts, marks, doubtful, strict=True):
+    for (place, cell), text, mark, is_doubtful in zip(cells, texts, marks, doubtful, strict=True):
         if is_doubtful and mark != decimal:
             raise InputError(
-                f"{name}, line {line}: {cell!r} may have a decimal mark or a thousands separator. "
+                f"{name}, {place}: {cell!r} may have a decimal mark or a thousands separator. "
                 "Write all numbers with a decimal point and no separator."
             )
         if mark == decimal:
             text = re.sub(rf"(?<=\d)[.,](?=\d{{3}}\{decimal})", "", text).replace(",", ".")
         if mark not in ("", decimal) or not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE](-\d+|\+?\d\d?))?", text):
             like = f" with the decimal mark {decimal!r}, as the others are" if mark not in ("", decimal) else ""
-            raise InputError(f"{name}, line {line}: {cell!r} is not a number{like}.")
+            raise InputError(f"{name}, {place}: {cell!r} is not a number{like}.")
         numbers.append(float(text))
     return numbers
 

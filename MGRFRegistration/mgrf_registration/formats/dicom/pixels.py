@@ -14,6 +14,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.chest.hounsfield import LOWEST_HU
 from mgrf_registration.formats.dicom.slices import PIXEL_DATA, Slice
+from mgrf_registration.formats.dicom.tags import tag_value
 from mgrf_registration.formats.itk import volume_buffer
 from mgrf_registration.formats.itk_paths import readable_by_itk
 from mgrf_registration.geometry.volume import AIR_HU
@@ -76,7 +77,7 @@ def _stored_frames(one: Slice) -> Array:
     except (OSError, MemoryError):
         raise
     except Exception as error:  # each decoder fails in its own ways
-        encoding = header.file_meta.TransferSyntaxUID.name
+        encoding = uid.UID(str(header.file_meta.TransferSyntaxUID)).name
         raise InputError(f"The pixels of {one.path} ({encoding}) cannot be decoded: it may be damaged.") from error
     finally:
         header[PIXEL_DATA] = deferred  # or every header would keep its pixels in memory
@@ -110,7 +111,7 @@ def _read_with_gdcm(path: Path) -> Array:
 def _lower_padding(values: Array, stored: Array, header: Dataset) -> None:
     """Put declared padding below air if it is not there yet. Tissue or metal may share its value, so only what is
     joined to a corner of the slice counts."""
-    limits = [header.get(keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
+    limits = [tag_value(header, keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
     # Writers mix up the signed and unsigned forms of these tags.
     kind = np.int16 if header.get("PixelRepresentation") else np.uint16
     limits = np.array([limit for limit in limits if isinstance(limit, int)]).astype(kind).tolist()

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pydicom import uid
+from pydicom import Dataset, uid
 
 from mgrf_registration.base.errors import InputError, SeriesNeeded
 from mgrf_registration.formats.dicom.layout import heights_of
 from mgrf_registration.formats.dicom.slices import DicomFile, read_dicom_file
 from mgrf_registration.formats.dicom.stacks import FEWEST_SLICES, Stack, stacks_of
-from mgrf_registration.formats.dicom.tags import scan_info_from_tags
+from mgrf_registration.formats.dicom.tags import scan_info_from_tags, tag_value
 
 _OUTLINE_CLASSES = {uid.RTStructureSetStorage: "an RTSTRUCT", uid.SegmentationStorage: "a DICOM SEG"}
 _MOST_MISSING_SHARE = 0.1  # Images in Acquisition may count a thinner reconstruction, so only a near miss tells
@@ -107,9 +107,30 @@ def _doubt(stack: Stack, files: list[DicomFile]) -> str | None:
         is_member = file.series_uid == stack.series_uid if file.series_uid else file.path.parent in folders
         if file.is_damaged and is_member:
             return f"has a damaged file, {file.path.name}, so a slice may be missing. Copy or export the series again."
-    in_series, in_acquisition = map(stack.middle.tag, ("NumberOfSeriesRelatedInstances", "ImagesInAcquisition"))
     found = sum(len(file.slices) or 1 for file in members)
-    for stated, most in ((in_series, None), (in_acquisition, found * (1 + _MOST_MISSING_SHARE) + 1)):
-        if isinstance(stated, int) and found < stated <= (most or stated):
-            return f"has {found} of the {stated} slices that its headers announce: some are missing. Export it again."
+    if (stated := _stated_count(stack, files, found)) > found:
+        return f"has {found} of the {stated} slices that its headers announce: some are missing. Export it again."
     return None
+
+
+def _stated_count(stack: Stack, files: list[DicomFile], found: int) -> int:
+    """How many images the series should have, by its own headers or a DICOMDIR; 0 if nothing says."""
+    counts = [stack.middle.tag("NumberOfSeriesRelatedInstances")]
+    in_acquisition = stack.middle.tag("ImagesInAcquisition")
+    if isinstance(in_acquisition, int) and in_acquisition <= found * (1 + _MOST_MISSING_SHARE) + 1:
+        counts.append(in_acquisition)
+    for file in files:
+        if file.sop_class == uid.MediaStorageDirectoryStorage:
+            counts.append(_count_in_directory(file.header, stack.series_uid))
+    return max((count for count in counts if isinstance(count, int)), default=0)
+
+
+def _count_in_directory(directory: Dataset, series_uid: str) -> int:
+    """A series' record points to its first image's record, and each of those to the next (PS3.3 F.3)."""
+    records = {record.seq_item_tell: record for record in tag_value(directory, "DirectoryRecordSequence") or ()}
+    series = (record for record in records.values() if tag_value(record, "SeriesInstanceUID") == series_uid)
+    offset = next((tag_value(record, "OffsetOfReferencedLowerLevelDirectoryEntity") for record in series), None)
+    count = 0
+    while isinstance(offset, int) and (record := records.pop(offset, None)):
+        offset, count = tag_value(record, "OffsetOfTheNextDirectoryRecord"), count + 1
+    return count

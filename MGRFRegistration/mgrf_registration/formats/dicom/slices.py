@@ -14,7 +14,7 @@ from pydicom import Dataset, uid
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.formats.dicom import starts_as_dicom
-from mgrf_registration.formats.dicom.tags import frame_value
+from mgrf_registration.formats.dicom.tags import tag_value
 
 PIXEL_DATA = 0x7FE00010
 _UNDEFINED_LENGTH = 0xFFFFFFFF
@@ -34,7 +34,7 @@ class Slice:
     pixel_spacing: tuple[float, ...]  # between rows, then between columns
 
     def tag(self, keyword: str) -> Any:
-        return frame_value(self.header, self.frame, keyword)
+        return tag_value(self.header, keyword, self.frame)
 
     @property
     def frame_count(self) -> int:
@@ -69,7 +69,7 @@ class DicomFile:
 
     @property
     def series_uid(self) -> str:
-        return str(self.header.get("SeriesInstanceUID") or "")
+        return str(tag_value(self.header, "SeriesInstanceUID") or "")
 
 
 def read_dicom_file(path: Path) -> DicomFile | None:
@@ -88,7 +88,8 @@ def read_dicom_file(path: Path) -> DicomFile | None:
         return DicomFile(path, header, [_slice(path, header, frame) for frame in range(_frame_count(header))])
     except Exception:  # a damaged header fails in many ways, and so does a picture that has no position
         may_be_ct = _sop_class(header) in _CT_CLASSES or (path.suffix.lower() == ".dcm" and not _sop_class(header))
-        return DicomFile(path, header, [], is_damaged=may_be_ct)
+        is_picture = PIXEL_DATA in header and "SECONDARY" in str(tag_value(header, "ImageType"))
+        return DicomFile(path, header, [], is_damaged=may_be_ct and not is_picture)
 
 
 def _frame_count(header: Dataset) -> int:
@@ -97,7 +98,7 @@ def _frame_count(header: Dataset) -> int:
 
 def _sop_class(header: Dataset) -> uid.UID:
     meta = getattr(header, "file_meta", Dataset())
-    return uid.UID(str(meta.get("MediaStorageSOPClassUID") or ""))
+    return uid.UID(str(tag_value(meta, "MediaStorageSOPClassUID") or tag_value(header, "SOPClassUID") or ""))
 
 
 def _is_grey_cross_section(header: Dataset) -> bool:
@@ -108,7 +109,7 @@ def _is_grey_cross_section(header: Dataset) -> bool:
 
 def _slice(path: Path, header: Dataset, frame: int) -> Slice:
     position, orientation, spacing = (
-        tuple(map(float, frame_value(header, frame, keyword)))
+        tuple(map(float, tag_value(header, keyword, frame)))
         for keyword in ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
     )
     one = Slice(path, header, frame, position, orientation, spacing)

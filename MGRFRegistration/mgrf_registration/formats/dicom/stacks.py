@@ -128,7 +128,7 @@ def _by_time(slices: Slices) -> list[Slices]:
 
 
 def _by_multi_frame_file(slices: Slices) -> list[Slices]:
-    return _grouped(slices, lambda one: one.tag("SOPInstanceUID") if one.frame_count > 1 else None)
+    return _grouped(slices, lambda one: str(one.tag("SOPInstanceUID")) if one.frame_count > 1 else None)
 
 
 def _joined(pieces: list[Slices]) -> list[Slices]:

@@ -42,7 +42,7 @@ def scan_info_from_tags(tags: Dataset | Callable[[str], Any]) -> ScanInfo:
     """`tags` is one slice's dataset, or a function from a keyword such as "StudyDate" to its value, text or None."""
 
     def value(keyword: str) -> Any:
-        return tags(keyword) if callable(tags) else frame_value(tags, 0, keyword)
+        return tags(keyword) if callable(tags) else tag_value(tags, keyword)
 
     def text(keyword: str) -> str:
         found = value(keyword)
@@ -67,8 +67,15 @@ def scan_info_from_tags(tags: Dataset | Callable[[str], Any]) -> ScanInfo:
     )
 
 
-def frame_value(header: Dataset, frame: int, keyword: str) -> Any:
-    """A tag's value for one frame: the frame's own, else the one shared by all frames, else the file's."""
+def tag_value(header: Dataset, keyword: str, frame: int = 0) -> Any:
+    """The frame's own value, else the one shared by all frames, else the file's. None if it is absent or garbled."""
+    try:
+        return _looked_up(header, keyword, frame)
+    except Exception:  # pydicom parses a value when it is first used, and fails in many ways
+        return None
+
+
+def _looked_up(header: Dataset, keyword: str, frame: int) -> Any:
     if _PER_FRAME_GROUPS in header:
         group = _FUNCTIONAL_GROUPS.get(keyword, "UnassignedPerFrameConvertedAttributesSequence")
         own, shared = header[_PER_FRAME_GROUPS].value[frame : frame + 1], header.get("SharedFunctionalGroupsSequence")

@@ -1,6 +1,7 @@
 """Which columns of a table hold a point's coordinates and its label."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mgrf_registration.base.errors import InputError
@@ -75,7 +76,7 @@ def labels_of(rows: list[Row], name: str) -> list[str]:
     return [row[columns[0]] if columns else "" for row in rows]
 
 
-def check_one_scan(rows: list[Row], name: str) -> None:
+def check_one_scan(rows: Sequence[Row], name: str) -> None:
     """A data set's table, such as LUNA16's, lists the points of many scans."""
     for column in _SCAN_COLUMNS:
         if (count := len({row[column] for row in rows} - {""})) > 1:

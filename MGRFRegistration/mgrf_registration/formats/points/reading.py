@@ -26,7 +26,7 @@ _FARTHEST_MM = 1e5
 
 @dataclass(frozen=True)
 class _Entry:
-    line: int
+    place: str  # such as "line 3"
     numbers: list[str] | None  # None if the point is not placed
     label: str = ""
     description: str = ""
@@ -47,8 +47,8 @@ def read_landmarks(
         raise InputError(f"{name} holds no points.")
     for entry in entries:
         if entry.numbers is not None and len(entry.numbers) != 3:
-            raise InputError(f"{name}, line {entry.line}: a point needs 3 numbers, and there are {len(entry.numbers)}.")
-    numbers = parse_numbers([(entry.line, cell) for entry in entries for cell in entry.numbers or []], name)
+            raise InputError(f"{name}, {entry.place}: a point needs 3 numbers, and there are {len(entry.numbers)}.")
+    numbers = parse_numbers([(entry.place, cell) for entry in entries for cell in entry.numbers or []], name)
     if not (convention := stated or convention):
         raise ConventionNeeded(f"{name} does not say what its numbers mean: LPS or RAS millimetres, or voxels.")
     points = to_lps(np.reshape(numbers, (-1, 3)), convention, grid)
@@ -78,12 +78,16 @@ def _markups_json(text: str, name: str) -> _Parsed | None:
         for number, point in enumerate(markups[0].get("controlPoints", []), 1):
             is_placed = _IS_PLACED[point.get("positionStatus", "defined")] and point.get("position")
             numbers = [f"{float(value) * scale:.12f}" for value in point["position"]] if is_placed else None
-            entries.append(_Entry(number, numbers, str(point.get("label") or ""), str(point.get("description"))))
+            entries.append(
+                _Entry(f"point {number}", numbers, str(point.get("label") or ""), str(point.get("description")))
+            )
         return entries, _SLICER_SYSTEMS[markups[0].get("coordinateSystem", "LPS")]
     except InputError:
         raise
+    except KeyError as error:
+        raise InputError(f"{name} is not a Slicer markups file: {error} is missing or unknown.") from error
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise InputError(f"{name} is not a whole Slicer markups file ({type(error).__name__}: {error}).") from error
+        raise InputError(f"{name} is not a whole Slicer markups file ({error}).") from error
 
 
 def _fcsv(text: str, name: str) -> _Parsed | None:
@@ -98,7 +102,7 @@ def _fcsv(text: str, name: str) -> _Parsed | None:
     for line, cells in parse_records(lines, 0, max(",;\t", key=first_row.count), _FCSV_COLUMNS, name):
         if any(cells) and not cells[0].startswith("#"):
             label, description, _, status = [*cells, *[""] * 15][11:15]
-            entries.append(_Entry(line, cells[1:4] if status in ("", "2") else None, label, description))
+            entries.append(_Entry(f"line {line}", cells[1:4] if status in ("", "2") else None, label, description))
     return entries, _SLICER_SYSTEMS.get(system[1].upper()) if system else None
 
 
@@ -109,22 +113,23 @@ def _elastix_input(text: str, name: str) -> _Parsed | None:
         return None
     if lines[1][1] != str(len(lines) - 2):
         raise InputError(f"{name} announces {lines[1][1]} points, but has {len(lines) - 2}.")
-    return [_Entry(number, line.split()) for number, line in lines[2:]], "lps" if kind == "point" else "voxel0"
+    return [
+        _Entry(f"line {number}", line.split()) for number, line in lines[2:]
+    ], "lps" if kind == "point" else "voxel0"
 
 
 def _transformix_output(text: str, name: str) -> _Parsed | None:
-    """Its output points were placed by a registration, but not by ours, so they carry no mark."""
+    """The OutputPoint of each line. Another program placed these, so they do not get our registration's mark."""
     if "OutputPoint" not in text or "InputPoint" not in text:
         return None
     found = [(number, re.search(r"OutputPoint = \[(.*?)\]", line)) for number, line in _content_lines(text)]
-    return [_Entry(number, match[1].split() if match else []) for number, match in found], "lps"
+    return [_Entry(f"line {number}", match[1].split() if match else []) for number, match in found], "lps"
 
 
 def _table(text: str, name: str, convention: str | None) -> _Parsed | None:
     rows = parse_table(text, name, lambda header: bool(coordinates_in(header)))
     if not rows:
         return None if rows is None else ([], None)
-    check_one_scan(rows, name)
     coordinates = choose_coordinates(set(rows[0].cells), convention)
     entries = []
     for row, label in zip(rows, labels_of(rows, name), strict=True):
@@ -132,7 +137,8 @@ def _table(text: str, name: str, convention: str | None) -> _Parsed | None:
             raise InputError(f"{name}, line {row.line}: {label!r} looks like a summary row. Delete or rename it.")
         numbers = [row[column] for column in coordinates.columns if row[column]]
         is_unplaced = row["defined"].lower() in ("0", "false", "no")
-        entries.append(_Entry(row.line, None if is_unplaced else numbers, label, row["description"]))
+        entries.append(_Entry(f"line {row.line}", None if is_unplaced else numbers, label, row["description"]))
+    check_one_scan([row for row, entry in zip(rows, entries, strict=True) if entry.numbers], name)
     return _with_unplaced_points(entries, name), coordinates.convention
 
 
@@ -142,7 +148,7 @@ def _with_unplaced_points(entries: list[_Entry], name: str) -> list[_Entry]:
     for entry in entries:
         if entry.numbers == [] and re.sub(r"\d+", "0", entry.label) not in stems:
             raise InputError(
-                f"{name}, line {entry.line}: this row has text but no coordinates. Delete it, or, if it is a point "
+                f"{name}, {entry.place}: this row has text but no coordinates. Delete it, or, if it is a point "
                 "that is not placed, give it 0 in a column 'defined'."
             )
     return [replace(entry, numbers=entry.numbers or None) for entry in entries]
@@ -152,7 +158,9 @@ def _bare_columns(text: str, name: str) -> _Parsed:
     entries = []
     for number, line in _content_lines(text):
         cells = [re.split(separator, line.replace('"', "").strip(",;")) for separator in (r"\s*;\s*", r",?\s+", ",")]
-        entries.append(_Entry(number, next((three for three in cells if len(three) == 3), max(cells, key=len))))
+        entries.append(
+            _Entry(f"line {number}", next((three for three in cells if len(three) == 3), max(cells, key=len)))
+        )
     if entries and not re.fullmatch(r"[\W\deE]+", "".join(entries[0].numbers or [])):
         raise InputError(
             f"{name} is not a landmark file. A table needs the columns l, p, s (or r, a, s); "
