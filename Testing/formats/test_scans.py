@@ -151,6 +151,12 @@ def test_a_tilted_gantrys_grid_is_written_whole_or_not_at_all(tmp_path, name):
         assert read_scan(tmp_path / name).volume.grid.corners() == pytest.approx(grid.corners())
 
 
+@pytest.mark.parametrize(("name", "key"), [("a.nrrd", "caution"), ("a.mha", "caution"), ("a.nii", "descrip")])
+def test_a_note_is_kept_in_the_header(tmp_path, name, key):
+    write_volume(VOLUME, tmp_path / name, note="Warped: do not\nmeasure here. " * 5)
+    assert sitk.ReadImage(tmp_path / name).GetMetaData(key).startswith("Warped: do not measure here. Warped")
+
+
 def test_a_fourth_axis_of_length_one_is_no_4d_image(tmp_path):
     sitk.WriteImage(sitk.JoinSeries([image_from_volume(VOLUME)]), tmp_path / "a.mha")
     read = read_scan(tmp_path / "a.mha").volume

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.itk import volume_from_image
+from mgrf_registration.formats.masks import binary_mask
 from mgrf_registration.formats.points import read_landmarks
 from mgrf_registration.formats.points.conventions import to_lps
 from mgrf_registration.formats.scans import read_mask, read_scan
@@ -39,7 +40,7 @@ def as_scan(source: ImageSource, name: str, series: str | None = None) -> Scan:
 def as_mask(source: ImageSource | None, name: str) -> Volume | None:
     if isinstance(source, str | PathLike):
         return read_mask(source)
-    return None if source is None else as_scan(source, name).volume
+    return None if source is None else binary_mask(as_scan(source, name).volume, f"The {name}")
 
 
 def as_landmarks(source: PointSource, grid: Grid, convention: str | None = None) -> list[Landmark]:

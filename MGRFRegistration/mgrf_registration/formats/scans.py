@@ -65,16 +65,24 @@ def _size(path: Path) -> list[int]:
     return list(reader.GetSize())
 
 
-def write_volume(volume: Volume, path: str | PathLike[str]) -> None:
-    """In the format that the extension names. Masks are compressed; scans are not, as that takes many seconds."""
+def write_volume(volume: Volume, path: str | PathLike[str], note: str = "") -> None:
+    """In the format that the extension names. Masks are compressed; scans are not, as that takes many seconds.
+
+    `note` goes in the header as `caution`. NIfTI keeps its first 79 characters, as the description.
+    """
     file_name, axes = Path(path).name, volume.grid.directions
+    is_nifti = file_name.endswith(_NIFTI_ENDINGS)
     if not file_name.endswith(_WRITTEN_ENDINGS):
         raise InputError(f"{file_name} does not end in one of {', '.join(_WRITTEN_ENDINGS)}.")
-    if file_name.endswith(_NIFTI_ENDINGS) and np.abs(axes @ axes.T - np.eye(3)).max() > _MOST_NIFTI_SHEAR:
+    if is_nifti and np.abs(axes @ axes.T - np.eye(3)).max() > _MOST_NIFTI_SHEAR:
         raise InputError(f"{file_name} would lose the shear of this scan's tilted gantry. Save it as .nrrd or .mha.")
+    image = image_from_volume(volume)
+    if note := " ".join(note.split()):
+        entry = ("ITK_FileNotes", note.encode()[:79].decode(errors="ignore")) if is_nifti else ("caution", note)
+        image.SetMetaData(*entry)
     try:
         with writable_by_itk(Path(path)) as name:
-            sitk.WriteImage(image_from_volume(volume), name, volume.array.itemsize == 1, 1)
+            sitk.WriteImage(image, name, volume.array.itemsize == 1, 1)
         read_scan(path)  # ITK does not notice if the disk fills as it closes the file
     except (RuntimeError, InputError) as error:
         raise OSError(f"{file_name} could not be written. Is the disk full?") from error

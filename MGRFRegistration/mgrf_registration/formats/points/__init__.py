@@ -1,7 +1,7 @@
 """Landmark files, and how two of them pair up."""
 
 from mgrf_registration.formats.points.conventions import CONVENTIONS
-from mgrf_registration.formats.points.pairing import PAIRINGS, pair_landmarks, read_pairs
+from mgrf_registration.formats.points.pairing import PAIRINGS, pair_landmarks
 from mgrf_registration.formats.points.reading import read_landmarks
 from mgrf_registration.formats.points.writing import FORMATS, write_landmarks
 
@@ -11,6 +11,5 @@ __all__ = [
     "PAIRINGS",
     "pair_landmarks",
     "read_landmarks",
-    "read_pairs",
     "write_landmarks",
 ]

@@ -2,23 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from mgrf_registration.base.errors import InputError, PairingNeeded
-from mgrf_registration.formats.points.reading import read_landmarks
-from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
 
 PAIRINGS = ("label", "order")
 _ABSENT = Landmark("", None)
-
-
-def read_pairs(
-    paths: tuple[Path, Path], grids: tuple[Grid, Grid], *, convention: str | None = None, by: str | None = None
-) -> list[LandmarkPair]:
-    """From the baseline's file and the follow-up's."""
-    baseline, followup = (read_landmarks(p, convention=convention, grid=g) for p, g in zip(paths, grids, strict=True))
-    return pair_landmarks(baseline, followup, by=by)
 
 
 def pair_landmarks(
