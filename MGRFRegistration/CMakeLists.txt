@@ -45,9 +45,13 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/volumes.py
   MGRFRegistrationLib/scene/watcher.py
   MGRFRegistrationLib/views/__init__.py
+  MGRFRegistrationLib/views/captions.py
   MGRFRegistrationLib/views/checkerboard.py
+  MGRFRegistrationLib/views/comparison.py
   MGRFRegistrationLib/views/desktop.py
+  MGRFRegistrationLib/views/framing.py
   MGRFRegistrationLib/views/layers.py
+  MGRFRegistrationLib/views/layouts.py
   MGRFRegistrationLib/views/lines.py
   MGRFRegistrationLib/views/linking.py
   MGRFRegistrationLib/views/model.py

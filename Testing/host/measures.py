@@ -1,5 +1,7 @@
 """What the module's tests and benchmarks read off the scene and the panel."""
 
+import re
+
 import numpy as np
 import slicer
 import vtk
@@ -20,6 +22,17 @@ def mean_error(transform_node, baseline_points, followup_points):
 
 def position(markups, index):
     return np.array(markups.GetNthControlPointPositionWorld(index)) * FLIP
+
+
+def grey_at(view, lps):
+    """The colour of the pixel that shows an LPS point."""
+    picture, (x, y, _) = view.picture(), np.rint(view.pixel_of(lps)).astype(int)
+    return picture[len(picture) - 1 - y, x].astype(int)
+
+
+def views_in_layout():
+    description = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode").GetCurrentLayoutDescription()
+    return re.findall(r'singletontag="(.*?)"', description)
 
 
 def rows_of(table):

@@ -68,6 +68,22 @@ class ThreeDView(_View):
         super().__init__(application_logic, node, factory, _3D_MANAGERS)
 
 
+class SliceController(QtCore.QObject):
+    """A view's offset slider, which moves the view by a queued call. A new one queues a move to 0."""
+
+    _moved = QtCore.pyqtSignal(float)
+
+    def __init__(self, logic):
+        super().__init__()
+        self._logic = logic
+        self._moved.connect(self.setSliceOffsetValue, QtCore.Qt.QueuedConnection)
+        self._moved.emit(0.0)
+
+    @QtCore.pyqtSlot(float)
+    def setSliceOffsetValue(self, offset):
+        self._logic.SetSliceOffset(offset)
+
+
 class SliceView(_View):
     def __init__(self, application_logic, node):
         self.logic = slicer.vtkMRMLSliceLogic()
@@ -87,6 +103,7 @@ class SliceView(_View):
         self._style.SetSliceLogic(self.logic)
         self._style.SetDisplayableManagers(self.managers)
         self._style.SetInteractor(self.interactor)
+        self.controllers = [SliceController(self.logic), SliceController(self.logic)]
 
     @property
     def layers(self):
@@ -155,9 +172,11 @@ class qSlicerLayoutManager(QtCore.QObject):
     def sliceWidget(self, name):
         if name not in self._views:
             return None
-        managers = self._views[name].managers
+        managers, (across, down) = self._views[name].managers, self._views[name].controllers
         view = SimpleNamespace(displayableManagerByClassName=managers.GetDisplayableManagerByClassName)
-        return SimpleNamespace(sliceView=lambda: view)
+        return SimpleNamespace(
+            sliceView=lambda: view, sliceController=lambda: across, sliceVerticalController=lambda: down
+        )
 
     def mrmlSliceLogics(self):
         return self._application_logic.GetSliceLogics()
@@ -168,6 +187,6 @@ class qSlicerLayoutManager(QtCore.QObject):
         for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
             if node.GetLayoutName() not in self._views:
                 self._views[node.GetLayoutName()] = SliceView(self._application_logic, node)
-        if self._announced != self.layout:
-            self._announced = self.layout
+        if self._announced != (shown := self._node.GetCurrentLayoutDescription()):
+            self._announced = shown
             self.layoutChanged.emit(self.layout)

@@ -5,7 +5,7 @@ import pytest
 import slicer
 import vtk
 
-from host.measures import show_map
+from host.measures import show_map, views_in_layout
 from host.scripted_module import ModuleDescription
 
 LAYOUTS = slicer.vtkMRMLLayoutNode
@@ -29,22 +29,22 @@ def apply_preset(display, window, level):
 
 
 @pytest.mark.parametrize(
-    ("ask", "layout"),
+    ("ask", "view"),
     [
-        (lambda desktop: desktop.press("D"), LAYOUTS.SlicerLayoutThreeOverThreeView),
-        (lambda desktop: desktop.widget.panel.views.pick(print), LAYOUTS.SlicerLayoutThreeOverThreeView),
-        (lambda desktop: desktop.choose("chartBox", "Neighbourhood"), LAYOUTS.SlicerLayoutConventionalPlotView),
+        (lambda desktop: desktop.press("D"), "Red+"),
+        (lambda desktop: desktop.widget.panel.views.pick(print), "Red+"),
+        (lambda desktop: desktop.choose("chartBox", "Neighbourhood"), "PlotView1"),
     ],
     ids=["side by side", "picking", "chart"],
 )
-def test_the_readers_layout_stays_until_they_ask_for_the_modules_again(registered, ask, layout):
+def test_the_readers_layout_stays_until_they_ask_for_the_modules_again(registered, ask, view):
     manager, node = slicer.app.layoutManager(), registered.scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
     ask(registered)
     manager.setLayout(LAYOUTS.SlicerLayoutOneUpRedSliceView)
     registered.press("2")
     assert manager.layout == LAYOUTS.SlicerLayoutOneUpRedSliceView
     ask(registered)
-    assert manager.layout == layout
+    assert view in views_in_layout()
     node.AddMaximizedViewNode(registered.views["Red"].node)
     registered.press("3")
     assert node.GetNumberOfMaximizedViewNodes() == 1
@@ -57,7 +57,7 @@ def test_the_readers_layout_stays_until_they_ask_for_the_modules_again(registere
 def test_windowing_over_a_map_changes_the_scan_and_not_the_map(registered, phantom):
     view, point = registered.views["Red"], phantom.baseline_points[0]
     registered.widget.panel.views.centre(point, None)
-    show_map(registered, "Local confidence")
+    show_map(registered, "Confidence")
     scan, overlay = displays_in(view)
     scan_look, map_look = look_of(scan), look_of(overlay)
     mouse = slicer.app.applicationLogic().GetInteractionNode()

@@ -3,9 +3,11 @@ import pytest
 import slicer
 import vtk
 
-from host.measures import FLIP, show_map
+from host.measures import FLIP, grey_at, show_map, views_in_layout
 from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.map_styles import MAP_STYLES
 from MGRFRegistrationLib.scene.volumes import add_volume_node
 
 LAYOUTS = slicer.vtkMRMLLayoutNode
@@ -21,6 +23,7 @@ def black_and_white(desktop, review):
         grid = Grid.axial(array.shape, (10, 10, 10), np.full(3, -295))
         nodes.append(add_volume_node(Volume(array, grid), str(value)))
     review.scans.choose(*nodes)
+    desktop.widget.panel.views.options.tile_marks = False
     desktop.views["Red"].node.SetFieldOfView(200, 200, 10)
     return desktop
 
@@ -36,11 +39,6 @@ def expected_tiles(view, size_mm, shift=0.0):
 
 def is_white(view):
     return view.picture()[..., 0] > 128
-
-
-def grey_at(view, lps):
-    picture, (x, y, _) = view.picture(), np.rint(view.pixel_of(lps)).astype(int)
-    return picture[len(picture) - 1 - y, x].astype(int)
 
 
 def test_the_checkerboard_stays_on_the_patient_through_pan_zoom_scroll_resize_and_tilt(black_and_white):
@@ -129,9 +127,9 @@ def test_side_by_side_views_follow_each_other_and_the_cursor_shows_the_matching_
     pointed = start[1] + (25, 10, 0)
     pointed[2] = above.node.GetSliceOffset()
     above.mouse("MouseMove", pointed)
-    rows, columns = np.nonzero(np.diff(below.picture()[..., :2].astype(int))[..., 0] > 100)
+    rows, columns = np.nonzero(np.diff(below.picture()[..., :2].astype(int))[30:, :, 0] > 100)  # below the caption
     expected = below.pixel_of(review.alignment.result.transform(pointed))
-    assert np.allclose([columns.mean(), 399 - rows.mean(), 0], expected, atol=2)
+    assert np.allclose([columns.mean(), 369 - rows.mean(), 0], expected, atol=2)
     above.mouse("Leave", pointed)
 
     below.resize(333, 250)
@@ -143,26 +141,42 @@ def test_side_by_side_views_follow_each_other_and_the_cursor_shows_the_matching_
     assert below.node.GetSliceOffset() == offset
 
 
-def test_a_map_is_computed_aside_and_shown_with_legend_opacity_and_threshold(registered, review, phantom):
+def test_a_map_is_computed_aside_and_shown_in_the_engines_colours_with_opacity_and_threshold(registered, phantom):
     desktop, view, point = registered, registered.views["Green"], phantom.baseline_points[0]
-    desktop.widget.panel.views.centre(point, None)
-    desktop.choose("mapBox", "Local confidence")
+    views, style = desktop.widget.panel.views, MAP_STYLES["jacobian"]
+    views.centre(point, None)
+    views.fit()
+    desktop.choose("mapBox", style.title)
     assert "Computing" in desktop.control("mapNote").text
-    show_map(desktop, "Local confidence")
+    show_map(desktop, style.title)
+    desktop.control("mapOpacitySlider").value = 1
+    colour = style.rgba(sample(views.shown_map[1], point[None], fill=np.nan)[0])[:3]
     for name in ("Red", "Green", "Yellow"):
-        red, _, blue = grey_at(desktop.views[name], point)
-        assert blue > red + 40, name
-    assert np.ptp(grey_at(view, (phantom.baseline.grid.corners()[:, 0].mean(), *point[1:]))) == 0, (
-        "colour on the midline"
-    )
-    assert (np.ptp(view.picture()[:, 340:], axis=-1) > 150).sum() > 500, "no legend"
-    desktop.control("mapRange").setValues(0.0, 0.5)
+        assert np.allclose(grey_at(desktop.views[name], point), colour, atol=8), name
+    assert np.ptp(colour) > 20
+    midline = (phantom.baseline.grid.corners()[:, 0].mean(), *point[1:])
+    assert np.ptp(grey_at(view, midline)) == 0
+    desktop.control("mapRange").setValues(0.4, 0.45)
     assert np.ptp(grey_at(view, point)) == 0
-    desktop.control("mapRange").setValues(0.0, 1.0)
+    desktop.control("mapRange").setValues(0.4, 1.6)
     desktop.control("mapOpacitySlider").value = 0
     assert np.ptp(grey_at(view, point)) == 0
-    desktop.press("C")
+    desktop.choose("modeBox", "Blend")
     assert np.ptp(view.picture(), axis=-1).max() == 0
+
+
+def test_a_maps_legend_is_small_and_keeps_to_a_corner(registered):
+    view, style = registered.views["Red"], MAP_STYLES["jacobian"]
+    registered.choose("modeBox", "Blend")
+    registered.control("blendSlider").value = 0
+    plain = view.picture()
+    show_map(registered, style.title)
+    registered.control("mapOpacitySlider").value = 0
+    rows, columns = np.nonzero((view.picture() != plain).any(axis=-1))
+    assert rows.max() < 50
+    assert columns.max() < 160
+    for end in (0, -1):
+        assert (np.abs(view.picture() - np.array(style.colours[end][:3])).max(axis=-1) < 3).any()
 
 
 def test_a_map_follows_the_stage_and_is_read_at_the_cursor(registered, review, phantom):
@@ -184,7 +198,7 @@ def test_the_model_shows_as_a_neighbourhood_and_plots(registered, review):
     desktop, model = registered, review.alignment.result.model
     desktop.three_d_view().render()
     desktop.choose("chartBox", "Neighbourhood and energy histogram")
-    assert slicer.app.layoutManager().layout == LAYOUTS.SlicerLayoutConventionalPlotView
+    assert views_in_layout() == ["1", "PlotView1", "Red", "Green", "Yellow"]
     red, _, blue = np.moveaxis(desktop.three_d_view().picture().astype(int), -1, 0)
     assert (red > blue + 60).mean() > 0.02
 
@@ -199,7 +213,7 @@ def test_the_model_shows_as_a_neighbourhood_and_plots(registered, review):
     assert threshold[0].tolist() == [model.fit.threshold] * 2
     desktop.choose("chartBox", "Neighbourhood and convergence")
     assert [len(x) for x, _ in curves()] == [
-        len(level.values) for level in review.alignment.result.convergence if level.values
+        len(level.values) for level in review.alignment.result.convergence if level.values[1:]
     ]
 
 

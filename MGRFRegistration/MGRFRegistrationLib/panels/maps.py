@@ -2,10 +2,10 @@
 
 from slicer.i18n import tr as _
 
+from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.pair.maps import MAPS
 from MGRFRegistrationLib.panels.section import Section, failure_of
 from MGRFRegistrationLib.scene.computation import Computation
-from MGRFRegistrationLib.views.overlay import map_styles
 
 
 class MapsSection(Section):
@@ -30,7 +30,7 @@ class MapsSection(Section):
         ui.mapBox.currentIndex = 1 + list(MAPS).index(name) if is_shown else 0
         ui.chartBox.currentIndex = list(self._charts).index(options.chart)
         ui.mapOpacitySlider.value = options.map_opacity
-        ui.mapRange.setRange(*map(float, map_styles()[name].limits))
+        ui.mapRange.setRange(*map(float, MAP_STYLES[name].limits))
         ui.mapRange.setValues(*map(float, self.views.visible_range(name)))
         for box in (ui.mapBox, ui.chartBox):
             self.enable(box, against)
@@ -44,7 +44,7 @@ class MapsSection(Section):
         return (
             failure_of(found) or _("Computing the map...")
             if isinstance(found, Computation)
-            else map_styles()[name].meaning
+            else MAP_STYLES[name].meaning
         )
 
     def _model_summary(self) -> str:

@@ -1,19 +1,26 @@
-"""Which volumes each slice view holds, and how it mixes them."""
+"""Puts volumes in the slice views, and notices when someone else changes them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import slicer
+import vtk
 
-from MGRFRegistrationLib.scene.events import make_timer
+from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.views import desktop
+from MGRFRegistrationLib.views.captions import Caption, DrawnCaption
 from MGRFRegistrationLib.views.checkerboard import Checkerboard, Tiles
 
 _FLICKER_MS = 450
+_STENCIL_PORT = 1  # of a layer's reslice filter: in, the part to draw; out, the part that the volume covers
 
 
 @dataclass(frozen=True)
 class Layers:
+    """What one slice view shows."""
+
     background: Node | None
     foreground: Node | None = None
     opacity: float = 0.0
@@ -21,36 +28,121 @@ class Layers:
     tiles: Tiles | None = None
     flickers: bool = False
     is_map: bool = False  # so the foreground's window is not the reader's to change
+    caption: Caption = field(default_factory=Caption)
+    set_opacity: Callable[[float], None] | None = None  # if the user may also set it with Slicer's own controls
+
+    @property
+    def compares_scans(self) -> bool:
+        return self.foreground is not None and not self.is_map and self.opacity > 0
 
 
 class SliceLayers:
-    def __init__(self) -> None:
-        self._checkerboards: dict[Node, Checkerboard] = {}
+    """`on_lost` is called when the user, or Slicer, has changed what a view shows. We have let go of all by then."""
+
+    def __init__(self, on_lost: Callable[[], None]) -> None:
+        self._on_lost = on_lost
+        self._views: dict[Any, _HeldView] = {}  # by slice logic
+        self._observations = Observations()
         self._flicker, self._is_flicked = make_timer(self._flick, repeat_ms=_FLICKER_MS), False
 
     def show(self, layers: Layers, followup_layers: Layers | None = None) -> None:
         """In every slice view; but `followup_layers`, if given, in the follow-up's."""
+        self._observations.clear()
         logics = desktop.slice_logics()
-        for logic in [logic for logic in self._checkerboards if not layers.tiles or logic not in logics.values()]:
-            self._checkerboards.pop(logic).remove()
+        for logic in [logic for logic in self._views if logic not in logics.values()]:
+            self._views.pop(logic).release()
         for name, logic in logics.items():
             own = followup_layers if followup_layers and desktop.side_of_view(name) == "followup" else layers
-            with slicer.util.NodeModify(logic.GetSliceCompositeNode()) as composite:
-                composite.SetBackgroundVolumeID(own.background and own.background.GetID())
-                composite.SetForegroundVolumeID(own.foreground and own.foreground.GetID())
-                composite.SetForegroundOpacity(float(self._is_flicked) if own.flickers else own.opacity)
-                composite.SetClipToBackgroundVolume(True)
-                composite.SetCompositing(composite.Add if own.is_added else composite.Alpha)
-            desktop.let_mouse_window_foreground(name, not own.is_map)
-            if own.tiles:
-                self._checkerboards[logic] = self._checkerboards.get(logic) or Checkerboard(logic)
-                self._checkerboards[logic].set_tiles(own.tiles)
+            self._views[logic] = self._views.get(logic) or _HeldView(name, logic)
+            self._views[logic].show(replace(own, opacity=float(self._is_flicked)) if own.flickers else own)
+        for logic in logics.values():
+            self._observations.add(logic.GetSliceCompositeNode(), [vtk.vtkCommand.ModifiedEvent], self._check)
         if not layers.flickers:
             self._flicker.stop()
         elif not self._flicker.isActive():
             self._flicker.start()
 
+    def release(self) -> None:
+        """The volumes stay, as plain layers. All that we drew on them goes."""
+        self._observations.clear()
+        self._flicker.stop()
+        while self._views:
+            self._views.popitem()[1].release()
+
     def _flick(self) -> None:
         self._is_flicked = not self._is_flicked
-        for logic in desktop.slice_logics().values():
-            logic.GetSliceCompositeNode().SetForegroundOpacity(float(self._is_flicked))
+        if view := next(iter(self._views.values()), None):
+            self.show(view.layers)
+
+    def _check(self, composite: Node) -> None:
+        view = next((view for view in self._views.values() if view.composite is composite), None)
+        if view is None or (view.has_volumes() and view.has_opacity()):
+            return
+        if view.has_volumes() and view.layers.set_opacity:
+            view.layers.set_opacity(composite.GetForegroundOpacity())
+        else:
+            self.release()
+            self._on_lost()
+
+
+class _HeldView:
+    def __init__(self, name: str, logic: Any) -> None:
+        self._name, self._logic, self._renderer = name, logic, desktop.renderer_of(name)
+        self.composite, self.layers = logic.GetSliceCompositeNode(), Layers(None)
+        self._checkerboard: Checkerboard | None = None
+        self._caption: DrawnCaption | None = None
+
+    def show(self, layers: Layers) -> None:
+        self.layers = layers
+        if not layers.compares_scans:
+            self._clip_background(None)
+        with slicer.util.NodeModify(self.composite) as composite:
+            composite.SetBackgroundVolumeID(_id_of(layers.background))
+            composite.SetForegroundVolumeID(_id_of(layers.foreground))
+            composite.SetForegroundOpacity(layers.opacity)
+            composite.SetClipToBackgroundVolume(True)
+            composite.SetCompositing(self._compositing())
+        self._draw(layers)
+
+    def release(self) -> None:
+        self._clip_background(None)
+        self._draw(Layers(None))
+
+    def has_volumes(self) -> bool:
+        composite, layers = self.composite, self.layers
+        found = (composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID(), composite.GetCompositing())
+        return found == (_id_of(layers.background), _id_of(layers.foreground), self._compositing())
+
+    def has_opacity(self) -> bool:
+        """Slicer's own slider rounds it."""
+        return not self.layers.foreground or abs(self.composite.GetForegroundOpacity() - self.layers.opacity) < 0.006
+
+    def _compositing(self) -> int:
+        return int(self.composite.Add if self.layers.is_added else self.composite.Alpha)
+
+    def _draw(self, layers: Layers) -> None:
+        if not self._renderer:
+            return
+        desktop.let_mouse_window_foreground(self._name, not layers.is_map)
+        if layers.tiles:
+            self._checkerboard = self._checkerboard or Checkerboard(self._logic, self._renderer)
+            self._checkerboard.set_tiles(layers.tiles)
+        elif self._checkerboard:
+            self._checkerboard.remove()
+            self._checkerboard = None
+        if layers.compares_scans:
+            covered = self._logic.GetForegroundLayer().GetReslice().GetOutputPort(_STENCIL_PORT)
+            self._clip_background(self._checkerboard.shown_part(covered) if self._checkerboard else covered)
+        if not self._caption or self._caption.caption != layers.caption:
+            if self._caption:
+                self._caption.remove()
+            self._caption = DrawnCaption(self._renderer, layers.caption)
+        self._logic.Modified()  # which makes the view render
+
+    def _clip_background(self, stencil_port: Any) -> None:
+        """Where the follow-up has no data, the baseline alone would pass for a perfect match, or for a difference."""
+        self._logic.GetBackgroundLayer().GetReslice().SetInputConnection(_STENCIL_PORT, stencil_port)
+
+
+def _id_of(node: Node | None) -> str | None:
+    return node.GetID() if node else None

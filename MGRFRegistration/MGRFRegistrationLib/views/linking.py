@@ -1,5 +1,7 @@
 """Side by side: each view follows its partner through the registration, and the cursor shows in both scans."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop
+from MGRFRegistrationLib.views.framing import Pose, centre_of, poses, set_height
 from MGRFRegistrationLib.views.lines import Lines, crosses
 from MGRFRegistrationLib.views.options import ViewOptions
 
@@ -24,17 +27,20 @@ def matching_place(review: Review, lps: Array, side: str, stage: str) -> Array:
     if transform is None:
         baseline, followup = (review.scans.image(each).volume.grid.corners().mean(axis=0) for each in SIDES)
         transform = Transform.translation(followup - baseline)
-    return transform(lps) if side == "baseline" else transform.inverse(lps)
+    if side == "baseline":
+        return transform(lps)
+    place = transform.inverse(lps)  # not a number where the warp folds
+    return place if np.isfinite(place).all() else transform.affine.inverse(lps)
 
 
 class LinkedViews:
     def __init__(self, review: Review) -> None:
         self._review, self._observations = review, Observations()
         self._cursor = Lines("MGRF matching cursor", (0.3, 1.0, 0.3), reach_mm=40)
-        self._poses: dict[str, tuple[float, ...]] = {}
+        self._poses: dict[str, Pose] = {}
         self._followed: tuple[Any, ...] | None = None
         self.is_held = self._is_moving = False
-        self._is_pinned = False  # views that were centred on two points stay there until the reader moves them
+        self._is_pinned = False
 
     def start(self) -> None:
         """Or go on, if the stage or the result has changed."""
@@ -46,7 +52,7 @@ class LinkedViews:
         if self._followed is None:
             for name, node in self._slice_nodes().items():
                 self._observations.add(node, [vtk.vtkCommand.ModifiedEvent], self._on_view_moved)
-                self._poses[name] = _pose(node)
+                self._poses[name] = Pose.of(node)
             crosshair = desktop.crosshair_node()
             self._observations.add(crosshair, [crosshair.CursorPositionModifiedEvent], self._on_cursor_moved)
         if following != self._followed and not self._is_pinned:
@@ -57,20 +63,16 @@ class LinkedViews:
     def stop(self) -> None:
         self._observations.clear()
         self._cursor.remove()
-        self._followed = None
+        self._followed, self._is_pinned = None, False
 
-    def unpin(self) -> None:
-        self._is_pinned = False
-
-    def centre(self, places: dict[str, Array], *, is_side_by_side: bool) -> None:
-        """Centre each scan's views on its LPS point."""
-        self._is_pinned, self._is_moving = is_side_by_side, True
-        for name, logic in desktop.slice_logics().items():
-            node, side = logic.GetSliceNode(), desktop.side_of_view(name) if is_side_by_side else "baseline"
-            if side in places:
-                node.JumpSliceByCentering(*to_ras(places[side]).tolist())
-            self._poses[name] = _pose(node)
-        self._is_moving = False
+    @contextmanager
+    def placing_views(self) -> Iterator[None]:
+        """Views that are moved meanwhile stay where they are put, each on its own, until the reader moves one."""
+        self._is_pinned = self._is_moving = True
+        try:
+            yield
+        finally:
+            self._poses, self._is_moving = poses(), False
 
     def _slice_nodes(self) -> dict[str, Any]:
         logics = desktop.slice_logics()
@@ -80,7 +82,7 @@ class LinkedViews:
         return ViewOptions(self._review.scans).linked and not self.is_held and not self._review.scans.why_unusable()
 
     def _on_view_moved(self, node: Any) -> None:
-        name, pose = node.GetLayoutName(), _pose(node)
+        name, pose = node.GetLayoutName(), Pose.of(node)
         if self._is_moving or pose == self._poses[name]:
             return
         self._poses[name] = pose
@@ -91,18 +93,16 @@ class LinkedViews:
     def _lead(self, name: str) -> None:
         nodes = self._slice_nodes()
         leader, follower = nodes[name], nodes[_PARTNERS[name]]
-        width, height, _depth = leader.GetDimensions()
-        centre = to_lps(leader.GetXYToRAS().MultiplyPoint((width / 2, height / 2, 0, 1))[:3])
-        place = matching_place(self._review, centre, desktop.side_of_view(name), self._review.alignment.stage)
+        side, stage = desktop.side_of_view(name), self._review.alignment.stage
+        place = matching_place(self._review, centre_of(leader), side, stage)
         self._is_moving = True
         modifying = follower.StartModify()
         follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
-        height_mm, (columns, rows, _slices) = leader.GetFieldOfView()[1], follower.GetDimensions()
-        follower.SetFieldOfView(height_mm * columns / max(1, rows), height_mm, follower.GetFieldOfView()[2])
+        set_height(follower, leader.GetFieldOfView()[1])
         follower.JumpSliceByCentering(*to_ras(place).tolist())
         follower.UpdateMatrices()
         follower.EndModify(modifying)
-        self._poses[_PARTNERS[name]], self._is_moving = _pose(follower), False
+        self._poses[_PARTNERS[name]], self._is_moving = Pose.of(follower), False
 
     def _on_cursor_moved(self, _crosshair: Any) -> None:
         cursor, nodes = desktop.cursor_in_slice(), self._slice_nodes()
@@ -114,11 +114,5 @@ class LinkedViews:
         if self._is_linked() and not self._is_pinned:
             self._is_moving, partner = True, nodes[_PARTNERS[name]]
             partner.JumpSliceByOffsetting(*to_ras(place).tolist())
-            self._poses[_PARTNERS[name]], self._is_moving = _pose(partner), False
+            self._poses[_PARTNERS[name]], self._is_moving = Pose.of(partner), False
         self._cursor.show(crosses(place, 2, 8), desktop.view_ids(desktop.side_of_view(_PARTNERS[name])))
-
-
-def _pose(slice_node: Any) -> tuple[float, ...]:
-    """Plane, pan and zoom. Resizing a view changes none of it, for Slicer keeps the height of the field of view."""
-    plane = [slice_node.GetSliceToRAS().GetElement(row, column) for row in range(3) for column in range(4)]
-    return tuple(np.round([*plane, *slice_node.GetXYZOrigin(), slice_node.GetFieldOfView()[1]], 5).tolist())

@@ -17,6 +17,11 @@ from MGRFRegistrationLib.scene.coordinates import to_ras
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 
 _GREY, _BLUE, _ORANGE, _RED = (0.55, 0.55, 0.55), (0.15, 0.45, 0.8), (1.0, 0.6, 0.1), (0.85, 0.1, 0.1)
+CHARTS = {
+    "": _("Hidden"),
+    "histogram": _("Neighbourhood and energy histogram"),
+    "convergence": _("Neighbourhood and convergence"),
+}
 # A name, x, y and a colour.
 Curve = tuple[str, Array, Array, tuple[float, float, float]]
 
@@ -36,10 +41,10 @@ class ModelDisplay:
         self._show_neighbourhood(result.model)
         if chart == "histogram":
             titles = (_("Candidate neighbours and the LCDG fit"), _("Relative energy"), _("Offsets"))
-            self._plot(titles, histogram_curves(result.model))
-        else:
-            titles = (_("Convergence, level by level"), _("Step"), _("Share of the level's gain"))
-            self._plot(titles, convergence_curves(result.convergence))
+            self._plot(titles, histogram_curves(result.model), has_legend=True)
+        else:  # every curve reaches the top, so a legend would hide some
+            titles = (_("Each level: affine in blue, deformable in orange"), _("Step"), _("Share of the level's gain"))
+            self._plot(titles, convergence_curves(result.convergence), has_legend=False)
 
     def remove(self) -> None:
         if self._camera:
@@ -73,8 +78,12 @@ class ModelDisplay:
             camera.SetParallelScale(reach)
             camera.ResetClippingRange()
 
-    def _plot(self, titles: tuple[str, str, str], curves: list[Curve]) -> None:
+    def _plot(self, titles: tuple[str, str, str], curves: list[Curve], *, has_legend: bool) -> None:
         chart = self._nodes.get(titles[0], "vtkMRMLPlotChartNode", hidden=False)
+        chart.SetLegendVisibility(has_legend)
+        chart.SetTitleFontSize(14)
+        chart.SetAxisTitleFontSize(12)
+        chart.SetLegendFontSize(11)
         for setter, title in zip((chart.SetTitle, chart.SetXAxisTitle, chart.SetYAxisTitle), titles, strict=True):
             setter(title)
         for name, x, y, colour in curves:
@@ -105,9 +114,9 @@ def histogram_curves(model: AppearanceModel) -> list[Curve]:
 
 
 def convergence_curves(levels: Sequence[Convergence]) -> list[Curve]:
-    """Levels are not on one scale, so each runs from its lowest value, 0, to its highest, 1."""
+    """Levels are not on one scale, so each runs from its lowest value, 0, to its highest, 1. One value is no curve."""
     curves, first = [], 0
-    for number, level in enumerate((level for level in levels if level.values), 1):
+    for number, level in enumerate((level for level in levels if len(level.values) > 1), 1):
         values = np.array(level.values)
         name = f"{number}. {level.stage}, {level.spacing_mm:.1f} mm"
         gain = (values - values.min()) / (np.ptp(values) or 1)

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.report.pictures import TILE_MM
 from MGRFRegistrationLib.scene.state import Field, PairState, SceneState
 
@@ -31,8 +32,16 @@ class ViewOptions(SceneState):
     map_ranges = Field[dict[str, list[float]]]("mapRanges", {})  # by map: the values that are not see-through
     chart = Field("chart", "")
 
+    def visible_range(self, name: str) -> tuple[float, float]:
+        low, high = self.map_ranges.get(name, MAP_STYLES[name].limits)
+        return low, high
 
-class Framing(PairState):
+    def snapshot(self) -> list[object]:
+        """Differs once any option has changed."""
+        return [getattr(self, name) for name, each in vars(ViewOptions).items() if isinstance(each, Field)]
+
+
+class FramingState(PairState):
     """Whether the views have been moved to the pair, and to its first result."""
 
     was_shown = Field("wasShown", False)

@@ -11,7 +11,6 @@ from MGRFRegistrationLib.scene.outlines import SEGMENT_ID
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.transforms import is_under_result
 from MGRFRegistrationLib.views import desktop
-from MGRFRegistrationLib.views.sides import hide_other_side
 
 
 def edit_outline(review: Review, side: str, outline: Node, lps: Array) -> None:
@@ -24,7 +23,6 @@ def edit_outline(review: Review, side: str, outline: Node, lps: Array) -> None:
     editor.setSegmentationNode(outline)
     editor.setSourceVolumeNode(scan)
     editor.setCurrentSegmentID(SEGMENT_ID)
-    hide_other_side(review, side)
     for logic in desktop.slice_logics().values():
         logic.GetSliceCompositeNode().SetBackgroundVolumeID(scan.GetID())
         logic.GetSliceCompositeNode().SetForegroundVolumeID(None)

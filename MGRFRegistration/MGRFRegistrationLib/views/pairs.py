@@ -75,7 +75,7 @@ class PairViews:
         self.pairs = self._landmarks.by_key() if has_scans else {}
         if self.selected not in self.pairs:
             self.selected = None
-        if not (has_scans and self._views.is_open):
+        if not (has_scans and self._views.is_showing):
             for lines in self._lines.values():
                 lines.remove()
             return
@@ -101,4 +101,5 @@ class PairViews:
                 continue
             partners = transform.inverse(followup) if side == "baseline" else transform(baseline)
             segments = np.vstack([np.stack([points, partners], axis=1), crosses(partners, 0, 1.5)])
+            segments = segments[np.isfinite(segments).all(axis=(1, 2))]  # a fold leaves a point without a partner
             self._lines[side].show(segments, desktop.view_ids(*((side,) if is_side_by_side else SIDES)))

@@ -1,66 +1,90 @@
-"""Keeps all views in step with the review while the module is open."""
+"""Keeps all views in step with the review while the module is open.
+
+The rule: what the panel says is shown is what the views show, at the right place. If someone else changes the views,
+we let go of them and `is_taken_over` is true until the reader asks for them back, or for something else to be shown.
+"""
 
 from collections.abc import Callable
+from typing import Any
 
 import slicer
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.report.pictures import lung_planes
-from MGRFRegistrationLib.scene.events import make_timer
+from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.maps import Maps
+from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
-from MGRFRegistrationLib.views import desktop
-from MGRFRegistrationLib.views.checkerboard import Tiles
+from MGRFRegistrationLib.views import desktop, framing
+from MGRFRegistrationLib.views.comparison import Comparison
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
+from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout, deliver_queued_moves, follow_layout
 from MGRFRegistrationLib.views.linking import LinkedViews
 from MGRFRegistrationLib.views.model import ModelDisplay
-from MGRFRegistrationLib.views.options import Framing, ViewOptions
-from MGRFRegistrationLib.views.overlay import MapOverlay, map_styles
+from MGRFRegistrationLib.views.options import FramingState, Mode, ViewOptions
 from MGRFRegistrationLib.views.picker import Picker
-from MGRFRegistrationLib.views.sides import place_side_nodes, release_side_nodes
+from MGRFRegistrationLib.views.sides import SideNodes
 from MGRFRegistrationLib.views.twins import Twins
-
-_COLOURS = "vtkMRMLColorTableNode"
 
 
 class ReviewViews:
     def __init__(self, review: Review) -> None:
-        self._review, self.maps = review, Maps(review)
-        self.options, self._framing = ViewOptions(review.scans), Framing(review.scans)
-        self.is_open = self._is_showing = False
-        self._twins, self._overlay, self._model = Twins(review), MapOverlay(), ModelDisplay()
-        self._layers, self._layout, self._links = SliceLayers(), desktop.BorrowedLayout(), LinkedViews(review)
-        self._picker, self._picking_in = Picker(review.changed.emit), None
-        self.shown_map: tuple[str, Volume] | None = None
-        self._view_ids: list[str] = []
-        self._soon = make_timer(self._on_layout_settled)
+        self._review, self.maps, self.options = review, Maps(review), ViewOptions(review.scans)
+        self.is_open = False  # whether the module is
+        self._twins = Twins(review)
+        self._comparison = Comparison(review, self.options, self._twins, self.maps)
+        self._layers, self._layout, self._model = SliceLayers(self._on_layers_lost), BorrowedLayout(), ModelDisplay()
+        self._links, self._sides = LinkedViews(review), SideNodes(self._twins)
+        self._picker, self._framing = Picker(review.changed.emit), FramingState(review.scans)
+        self._pair: list[Node | None] | None = None  # that we last put in the views, until we clear them
+        self._request: tuple[Any, ...] = ()  # what we were asked for then
+        self._has_lost_layers = False
+        self._latest_loaded: tuple[str | None, ...] = ()
+        self._left_at: tuple[list[Node | None], dict[str, framing.Pose]] | None = None
+        self._soon, self._observations = make_timer(review.changed.emit), Observations()
+        self._observations.add(slicer.mrmlScene, [slicer.mrmlScene.EndImportEvent], self._on_scene_loaded)
         review.changed.connect(self._update)
         review.closing.connect(self._clear)
 
     def open(self) -> None:
         if not self.is_open:
             self.is_open = True
-            desktop.follow_layout(self._on_layout_changed, True)
+            follow_layout(self._on_layout_changed, True)
             self._review.changed.emit()
 
     def leave(self) -> None:
         """Plain views of the baseline remain, with the aligned follow-up ready in the foreground."""
-        if not self.is_open:
-            return
-        self.is_open = False
-        desktop.follow_layout(self._on_layout_changed, False)
-        self._clear(keep_aligned=not self._review.alignment.why_not_aligned())
-        self._review.changed.emit()
+        if self.is_open:
+            self._left_at = (self._review.scans.nodes, framing.poses()) if self.is_showing else None
+            self.is_open = False
+            follow_layout(self._on_layout_changed, False)
+            self._clear(keep_aligned=not self._review.alignment.why_not_aligned())
+            self._review.changed.emit()
 
     def close(self) -> None:
         self.leave()
+        self._observations.clear()
         self._twins.remove()
+        self._sides.stop()
+
+    @property
+    def is_showing(self) -> bool:
+        """Whether the slice views hold what the options ask for."""
+        return self._pair is not None and not self._has_lost_layers
+
+    @property
+    def is_taken_over(self) -> bool:
+        return self._pair is not None and (self._has_lost_layers or self._layout.lacks_a_view())
 
     @property
     def is_side_by_side(self) -> bool:
-        return self._is_showing and self.options.mode == "side-by-side"
+        return self.is_showing and self.options.mode == Mode.SIDE_BY_SIDE
+
+    @property
+    def shown_map(self) -> tuple[str, Volume] | None:
+        return self._comparison.shown_map if self.is_showing else None
 
     @property
     def is_picking(self) -> bool:
@@ -70,32 +94,58 @@ class ReviewViews:
         return self._picker.is_for(on_point)
 
     def visible_range(self, name: str) -> tuple[float, float]:
-        low, high = self.options.map_ranges.get(name, map_styles()[name].limits)
-        return low, high
+        return self.options.visible_range(name)
 
     def scratch_volume_ids(self) -> list[str]:
-        return self._twins.ids() + self._overlay.ids()
+        return self._twins.ids() + self._comparison.map_ids()
+
+    def take_back(self) -> None:
+        if self.is_taken_over:
+            with self._review.editing():
+                self._has_lost_layers = False
+                self._layout.insist()
 
     def set_mode(self, mode: str) -> None:
-        if mode == "side-by-side":
-            self._layout.insist()
         with self._review.editing():
-            self.options.mode = mode
-            if mode == "side-by-side":
+            self._has_lost_layers, self.options.mode = False, mode
+            if mode == Mode.SIDE_BY_SIDE:
+                self._layout.insist()
                 self.options.chart = ""
 
     def set_chart(self, chart: str) -> None:
-        if chart:
-            self._layout.insist()
         with self._review.editing():
             self.options.chart = chart
-            if chart and self.is_side_by_side:
-                self.options.mode = "checkerboard"
+            if chart:
+                self._layout.insist()
+                if self.options.mode == Mode.SIDE_BY_SIDE:
+                    self.options.mode = Mode.CHECKERBOARD
 
-    def centre(self, baseline: Array | None, followup: Array | None) -> None:
-        """Centre each scan's views on its LPS point. Unless they are side by side, all show the baseline's."""
-        places = {side: place for side, place in zip(SIDES, (baseline, followup), strict=True) if place is not None}
-        self._links.centre(places, is_side_by_side=self.is_side_by_side)
+    def set_window(self, name: str) -> None:
+        """Of both scans: "lung" or "soft-tissue"."""
+        if not self._review.scans.why_unusable():
+            self._twins.use_window(name)
+
+    def centre(self, baseline: Array | None, followup: Array | None, size_mm: float | None = None) -> None:
+        """Zoom each scan's views in on its LPS point, or on a thing of `size_mm` there.
+
+        Unless they are side by side, all show the baseline's.
+        """
+        was_taken_over = self.is_taken_over
+        self.take_back()
+        if was_taken_over or self._current_request() != self._request:
+            self._review.changed.emit()  # even in the middle of an edit, for the views must be ready before we aim them
+        places = dict(zip(SIDES, (baseline, followup), strict=True))
+        with self._links.placing_views():
+            for name, logic in desktop.slice_logics().items():
+                if (place := places[self._side_of_view(name)]) is not None:
+                    framing.zoom_to(logic.GetSliceNode(), place, size_mm)
+
+    def fit(self) -> None:
+        """Zoom out to the whole scans, in the same slices."""
+        self.take_back()
+        with self._links.placing_views():
+            for logic in desktop.slice_logics().values():
+                framing.zoom_out(logic)
 
     def pick(
         self, on_point: Callable[[str, Array], None], sides: tuple[str, ...] = SIDES, *, hold_still: bool = False
@@ -104,116 +154,121 @@ class ReviewViews:
 
         With `hold_still`, no view follows another meanwhile, and no cursor gives the matching place away.
         """
-        self.set_mode("side-by-side")
+        self.set_mode(Mode.SIDE_BY_SIDE)
         with self._review.editing():
             self._picker.start(on_point, sides)
-            self._picking_in, self._links.is_held = self._review.record, hold_still
+            self._links.is_held = hold_still
 
     def stop_picking(self) -> None:
         if self.is_picking:
             with self._review.editing():
                 self._picker.stop()
 
+    def _side_of_view(self, name: str) -> str:
+        return desktop.side_of_view(name) if self.is_side_by_side else "baseline"
+
     def _update(self) -> None:
         review = self._review
         if review.scans.why_unusable():
             self._clear()
-        elif self.is_open:
+        elif not self.is_open:
+            self._twins.keep_up_unattended()
+        elif self._has_lost_layers and self._current_request() == self._request:
+            self._stop_interacting()
+        else:
             self._show()
-        elif review.alignment.why_not_aligned():
-            self._twins.remove()
-        elif self._twins.ids():
-            self._twins.aligned()
+        self._sides.follow_views(has_3d_views=not self.is_showing)
+
+    def _current_request(self) -> tuple[Any, ...]:
+        alignment = self._review.alignment
+        return (*self._review.scans.nodes, alignment.stage, self.options.snapshot())
 
     def _show(self) -> None:
-        review, mode, self._is_showing = self._review, self.options.mode, True
-        chart = self.options.chart if review.alignment.result and mode != "side-by-side" else ""
-        layouts = slicer.vtkMRMLLayoutNode
-        if mode == "side-by-side":
-            self._layout.use(layouts.SlicerLayoutThreeOverThreeView)
-        else:
-            self._layout.use(layouts.SlicerLayoutConventionalPlotView if chart else None)
-        if mode != "side-by-side" or self._picking_in is not review.record:
-            self._picker.stop()
+        review, is_side_by_side = self._review, self.options.mode == Mode.SIDE_BY_SIDE
+        result = review.alignment.result
+        chart = self.options.chart if result and not is_side_by_side else ""
+        if self._pair != review.scans.nodes:
+            self._layers.release()
+            self._twins.remove_if_of_other_scans()
+        if self._pair != review.scans.nodes or not is_side_by_side:
+            self._stop_interacting()
+        self._pair, self._request, self._has_lost_layers = review.scans.nodes, self._current_request(), False
+        self._latest_loaded = desktop.latest_loaded_ids()
         self._links.is_held &= self._picker.is_active
-        self.shown_map = None
-        if mode == "side-by-side":
-            self._layers.show(*(Layers(self._twins.unwarped(side)) for side in SIDES))
-        else:
-            self._links.stop()
-            self._links.unpin()
-            self._layers.show(self._layers_of(mode))
+        self._layout.use(Layout.SIDE_BY_SIDE if is_side_by_side else Layout.CHART if chart else Layout.THREE_PLANES)
+        astray = self._views_on_other_scans()
+        self._layers.show(*self._comparison.layers())
         self._twins.share_window()
-        self._view_ids = desktop.view_ids(*SIDES)
-        if self.shown_map:
-            self._overlay.show_legend(self._view_ids)
-        else:
-            self._overlay.hide_legend()
-        self._frame_what_is_new()
-        if mode == "side-by-side":
+        self._frame(astray)
+        if is_side_by_side:
             self._links.start()
-        if chart and review.alignment.result:
-            self._model.show(review.alignment.result, chart)
+        if chart and result:
+            self._model.show(result, chart)
         else:
             self._model.remove()
-        place_side_nodes(review, is_side_by_side=mode == "side-by-side")
 
-    def _frame_what_is_new(self) -> None:
-        """Once for a pair of scans, and once for its first result; after that the views are the reader's."""
-        review = self._review
+    def _views_on_other_scans(self) -> list[str]:
+        """Than the one that they are about to show, so that their coordinates will mean nothing."""
+        return [
+            name
+            for name, logic in desktop.slice_logics().items()
+            if self._twins.scan_in_view(logic) is not self._review.scans.node(self._side_of_view(name))
+        ]
+
+    def _frame(self, astray: list[str]) -> None:
+        """Aim the views that are astray, and all for a new pair. Otherwise they stay where the reader put them."""
+        left_at, self._left_at, result = self._left_at, None, self._review.alignment.result
+        if left_at and left_at[0] == self._pair:
+            with self._links.placing_views():
+                framing.restore(left_at[1])
+            astray = [name for name in astray if name not in left_at[1]]
         if not self._framing.was_shown:
-            self._twins.use_lung_window()
-            self._links.unpin()
-            desktop.fit_views()
-            self._framing.was_shown = True
-        if review.alignment.result and not self._framing.was_result_shown and not self.is_picking:
-            desktop.move_sagittal_views(lung_planes(review.alignment.result.baseline_lungs)["Sagittal"][0, 0])
-            self._framing.was_result_shown = True
+            self._twins.use_window("lung")
+            astray, self._framing.was_shown = list(desktop.slice_logics()), True
+        if astray:
+            self._links.stop()  # starting again puts the follow-up's views right
+            framing.bring_to_baseline([name for name in astray if self._side_of_view(name) == "baseline"])
+        if result and not self._framing.was_result_shown and not self.is_picking:
+            astray, self._framing.was_result_shown = list(desktop.slice_logics()), True
+        if result and (fitted := [name for name in astray if desktop.side_of_view(name) == "baseline"]):
+            framing.move_sagittal_views(lung_planes(result.baseline_lungs)["Sagittal"][0, 0], fitted)
 
-    def _layers_of(self, mode: str) -> Layers:
-        twins = self._twins
-        if mode == "map":
-            return self._map_layers()
-        if mode == "two-colour":
-            return Layers(twins.unwarped("baseline", f"{_COLOURS}Magenta"), twins.aligned(f"{_COLOURS}Green"), 1, True)
-        baseline = twins.unwarped("baseline")
-        if mode == "difference":  # half of one plus half of the other's negative: signed, unlike Slicer's Subtract
-            return Layers(baseline, twins.aligned(f"{_COLOURS}InvertedGrey"), 0.5)
-        if mode == "checkerboard":
-            tiles = Tiles(self.options.tile_mm, self.options.tile_shift, self.options.tiles_swapped)
-            return Layers(baseline, twins.aligned(), 1, tiles=tiles)
-        return Layers(baseline, twins.aligned(), self.options.blend, flickers=mode == "flicker")
-
-    def _map_layers(self) -> Layers:
-        name, review = self.options.map, self._review
-        scan = self._twins.aligned() if name == "followup-energy" else self._twins.unwarped("baseline")
-        found = self.maps.get(name) if review.alignment.result and not review.alignment.preview else None
-        if not isinstance(found, Volume):
-            return Layers(scan)
-        self.shown_map = (name, found)
-        overlay = self._overlay.show(name, found, self.visible_range(name), over=scan)
-        return Layers(scan, overlay, self.options.map_opacity, is_map=True)
+    def _stop_interacting(self) -> None:
+        self._picker.stop()
+        self._links.stop()
 
     def _clear(self, *, keep_aligned: bool = False) -> None:
-        if self._is_showing:
-            self._is_showing, self.shown_map = False, None
-            self._picker.stop()
-            self._links.stop()
-            self._layers.show(
-                Layers(self._review.scans.node("baseline"), self._twins.aligned() if keep_aligned else None)
-            )
+        if self._pair is not None:
+            was_showing, self._pair, self._has_lost_layers = self.is_showing, None, False
+            self._stop_interacting()
+            self._layers.release()
+            if was_showing and not slicer.mrmlScene.IsClosing():
+                astray = self._views_on_other_scans()
+                baseline = self._review.scans.node("baseline")
+                self._layers.show(Layers(baseline, self._twins.aligned() if keep_aligned else None))
+                self._layers.release()
+                framing.bring_to_baseline(astray)
             self._model.remove()
-            self._overlay.remove()
-            self._layout.use(None)
-            release_side_nodes(self._review)
+            self._comparison.remove_map()
+            self._layout.give_back()
         if keep_aligned:
             self._twins.release()
         else:
             self._twins.remove()
 
-    def _on_layout_changed(self) -> None:
+    def _on_layers_lost(self) -> None:
+        """Slicer shows what it has just loaded, even after we have taken it up as one of the pair."""
+        latest, chosen = desktop.latest_loaded_ids(), [scan.GetID() for scan in self._review.scans.nodes if scan]
+        self._has_lost_layers = latest == self._latest_loaded or latest[0] not in chosen
+        self._links.stop()
         self._soon.start()
 
-    def _on_layout_settled(self) -> None:
-        if desktop.view_ids(*SIDES) != self._view_ids:
-            self._review.changed.emit()
+    def _on_scene_loaded(self, _scene: Node) -> None:
+        """It brings its own layout, layers and positions."""
+        self._has_lost_layers, self._left_at = False, None
+        self._links.stop()
+        self._layout.insist()
+
+    def _on_layout_changed(self) -> None:
+        deliver_queued_moves()
+        self._soon.start()

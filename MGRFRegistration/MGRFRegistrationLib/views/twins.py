@@ -1,8 +1,13 @@
 """The volume nodes that views show. The user's own are never moved or recoloured: twins share their voxels."""
 
+from typing import Any
+
+import slicer
 import vtk
 from slicer.i18n import tr as _
 
+from mgrf_registration.report.pictures import LUNG_WINDOW_HU
+from MGRFRegistrationLib.scene.alignment import Alignment
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 from MGRFRegistrationLib.scene.review import Review
@@ -12,6 +17,18 @@ from MGRFRegistrationLib.scene.volumes import set_window
 
 GREY = "vtkMRMLColorTableNodeGrey"
 _VOLUME = "vtkMRMLScalarVolumeNode"
+_WINDOWS_HU = {"lung": LUNG_WINDOW_HU, "soft-tissue": (-160.0, 240.0)}
+
+
+def stage_title(alignment: Alignment) -> str:
+    """Says how the follow-up is shown when it lies over the baseline."""
+    if alignment.preview:
+        return _("affine, not yet judged")
+    if alignment.stage == "before":
+        return _("not registered")
+    stage = _("affine") if alignment.stage == "affine" else _("deformable")
+    has_failed = alignment.result and alignment.result.verdict == "failed"
+    return (_("FAILED {stage}") if has_failed else _("{stage}: warped, not for measuring")).format(stage=stage)
 
 
 class Twins:
@@ -23,6 +40,7 @@ class Twins:
         self._by_stage: dict[str, object] = {}
         self._windows, self._is_sharing = Observations(), False
         self._colours: dict[str, str] = {}  # by role
+        self._frames: dict[str, Node] = {}  # by role: the scan in whose coordinates the twin lies
 
     def unwarped(self, side: str, colours: str = GREY) -> Node:
         scan = self._review.scans.node(side)
@@ -33,12 +51,8 @@ class Twins:
     def aligned(self, colours: str = GREY) -> Node:
         """The follow-up at the current stage."""
         review, stage = self._review, self._review.alignment.stage
-        title = {"before": _("not registered"), "affine": _("affine"), "deformable": _("deformable")}[stage]
-        if review.alignment.preview:
-            title = _("affine, not yet judged")
-        elif stage != "before" and review.alignment.result and review.alignment.result.verdict == "failed":
-            title = _("FAILED {stage}").format(stage=title)
-        twin = self._twin("aligned", "followup", f"{review.scans.name('followup')} ({title})", colours)
+        name = f"{review.scans.name('followup')} ({stage_title(review.alignment)})"
+        twin = self._twin("aligned", "followup", name, colours)
         mover = self._nodes.get("MGRF stage", "vtkMRMLTransformNode")
         if self._source is not (source := review.alignment.preview or review.alignment.result):
             self._source, self._by_stage = source, {}
@@ -48,6 +62,25 @@ class Twins:
         mover.SetAndObserveTransformFromParent(self._by_stage[stage])
         twin.SetAndObserveTransformNodeID(mover.GetID())
         return twin
+
+    def scan_in_view(self, slice_logic: Any) -> Node | None:
+        """The scan in whose coordinates the view's background lies. None for a scan that the user has warped."""
+        background = slicer.mrmlScene.GetNodeByID(slice_logic.GetSliceCompositeNode().GetBackgroundVolumeID() or "")
+        for role, scan in self._frames.items():
+            if background is not None and background is self._nodes.find(role):
+                return scan
+        return None if background is None or is_under_result(background) else background
+
+    def keep_up_unattended(self) -> None:
+        """While the module is closed, the aligned follow-up lasts only as long as its result holds."""
+        if self._review.alignment.why_not_aligned():
+            self.remove()
+        elif self.ids():
+            self.aligned()
+
+    def remove_if_of_other_scans(self) -> None:
+        if any(scan is not self._frame_of(role) for role, scan in self._frames.items()):
+            self.remove()
 
     def ids(self) -> list[str]:
         return [node.GetID() for role in (*SIDES, "aligned") if (node := self._nodes.find(role))]
@@ -63,9 +96,13 @@ class Twins:
         for display in displays[: len(SIDES)]:
             self._pass_window_on(display)
 
-    def use_lung_window(self) -> None:
+    def use_window(self, name: str) -> None:
+        """Either "lung" or "soft-tissue". A scan that is not CT has the one window that fits its values."""
         for side in SIDES:
-            set_window(self._review.scans.node(side), *self._review.scans.image(side).window)
+            image = self._review.scans.image(side)
+            offset = image.hounsfield_offset
+            window = image.window if offset is None else (limit + offset for limit in _WINDOWS_HU[name])
+            set_window(self._review.scans.node(side), *window)
 
     def release(self) -> None:
         self._windows.clear()
@@ -73,11 +110,14 @@ class Twins:
     def remove(self) -> None:
         self.release()
         self._nodes.remove()
-        self._source, self._by_stage = None, {}
+        self._source, self._by_stage, self._frames = None, {}, {}
+
+    def _frame_of(self, role: str) -> Node:
+        return self._review.scans.node("followup" if role == "followup" else "baseline")
 
     def _twin(self, role: str, side: str, name: str, colours: str) -> Node:
         twin = self._nodes.get(role, _VOLUME, hidden=False)
-        self._colours[role] = colours
+        self._colours[role], self._frames[role] = colours, self._frame_of(role)
         twin.GetDisplayNode().SetAutoWindowLevel(False)
         twin.GetDisplayNode().SetAndObserveColorNodeID(colours)
         twin.SetName(name)

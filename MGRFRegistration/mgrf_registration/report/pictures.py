@@ -27,7 +27,6 @@ PLANES = {
 }
 LUNG_WINDOW_HU = (-1200.0, 300.0)
 TILE_MM = 32.0
-HEAT_COLOURS = np.array([[20, 11, 82], [120, 28, 109], [207, 68, 70], [251, 155, 6], [252, 255, 164]])
 STAGES_SHOWN = ("before", "after")
 _PIXELS = 480
 _CAPTION_PIXELS = 16
