@@ -72,9 +72,21 @@ def test_acquisitions_that_keep_taking_turns_are_two_breaths(tmp_path):
         read_scan(tmp_path)
 
 
-def test_phases_that_only_their_numbering_tells_apart_are_listed(tmp_path):
-    write_dicom(series(VOLUME) + series(OTHER, first_number=17), tmp_path)
-    assert_both_can_be_chosen(tmp_path)
+@pytest.mark.parametrize(
+    ("first", "second"), [(EVERY, EVERY), (slice(0, None, 2), slice(1, None, 2)), (slice(4, 10), EVERY)]
+)
+def test_passes_that_only_their_numbering_tells_apart_are_listed(tmp_path, first, second):
+    write_dicom(series(VOLUME, first) + series(OTHER, second, first_number=17), tmp_path)
+    assert_both_can_be_chosen(tmp_path, first, second)
+
+
+@pytest.mark.parametrize("order", [range(39, -1, -1), sorted(range(40), key=str), [*range(20, 40), *range(20)]])
+def test_one_pass_is_one_scan_however_an_export_numbered_it(tmp_path, order):
+    slices = series(volume := noise_volume((40, 4, 4)))
+    for number, k in enumerate(order, 1):
+        slices[k].InstanceNumber = number
+    write_dicom(slices, tmp_path)
+    assert_reads(tmp_path, volume)
 
 
 def test_phases_that_nothing_tells_apart_are_refused(tmp_path):

@@ -29,7 +29,16 @@ _TEXT_HEADERS = {
     "MetaImageIO": ("ElementDataFile", "ElementSpacing|ElementSize", "DistanceUnits"),
 }
 _MOST_HEADER_BYTES = 1 << 20
-_MM_PER_UNIT = {"mm": 1, "millimeter": 1, "cm": 10, "centimeter": 10, "m": 1000, "meter": 1000, "um": 0.001}
+_MM_PER_UNIT = {
+    "mm": 1,
+    "millimeter": 1,
+    "cm": 10,
+    "centimeter": 10,
+    "m": 1000,
+    "meter": 1000,
+    "um": 1e-3,
+    "micron": 1e-3,
+}
 # How files start that are brought in place of a scan.
 _UNPACK = "archive. Unpack it, and give the folder or scan that it holds"
 _OTHER_KINDS = {

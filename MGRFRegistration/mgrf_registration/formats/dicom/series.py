@@ -76,10 +76,8 @@ def _choose(stacks: list[Stack], series: str | None, path: Path) -> Stack:
         chosen = [stack for stack in chosen if stack.middle.tag("Modality") == "CT"] or chosen
         chosen = [stack for stack in chosen if not stack.is_projection] or chosen
     if len(chosen) != 1:
-        problem = f"holds {len(chosen)} volumes" if chosen else f"has no series {series}"
-        raise SeriesNeeded(
-            f"{path} {problem}. Choose one by its number or UID.", list(map(_describe, chosen or stacks))
-        )
+        problem = f"holds {len(chosen)} volumes:" if chosen else f"has no series {series}. It holds:"
+        raise SeriesNeeded(f"{path} {problem}", list(map(_describe, chosen or stacks)))
     return chosen[0]
 
 

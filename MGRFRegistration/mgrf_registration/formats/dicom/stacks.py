@@ -102,7 +102,7 @@ def _volumes(slices: Slices) -> list[Slices]:
         volumes = [joined for volume in volumes for joined in _joined(_by_tag(volume, keyword))]
     for split in (_by_time, _by_multi_frame_file):
         volumes = [joined for volume in volumes for joined in _joined(split(volume))]
-    return [phase for volume in volumes for phase in _by_repeat(volume)]
+    return [phase for volume in volumes for phase in _by_numbering(volume)]
 
 
 def _by_tag(slices: Slices, keyword: str) -> list[Slices]:
@@ -120,7 +120,7 @@ def _by_tag(slices: Slices, keyword: str) -> list[Slices]:
 def _by_time(slices: Slices) -> list[Slices]:
     clocks = [re.match(r"(\d\d):?(\d\d):?(\d\d)", str(one.tag("AcquisitionTime"))) for one in slices]
     seconds = np.array([int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3]) for clock in clocks if clock])
-    if len(seconds) < len(slices) or slices[0].tag("Modality") != "CT":  # MR takes its slices out of order
+    if len(seconds) < len(slices) or not _is_ct(slices):
         return [slices]
     order = np.argsort(seconds, kind="stable")
     passes = np.split(order, np.flatnonzero(np.diff(seconds[order]) > _PAUSE_SECONDS) + 1)
@@ -174,19 +174,29 @@ def _adjoin(first: Slices, second: Slices) -> bool:
     return bool(is_near) and (len(second) < FEWEST_SLICES or is_in_line(first + second))
 
 
-def _by_repeat(slices: Slices) -> list[Slices]:
-    """Sorted along the normal, without copies. If every place then has as many slices, they are phases in order."""
+def _by_numbering(slices: Slices) -> list[Slices]:
+    """Sorted along the normal and without copies. Passes that no tag tells apart show in how they are numbered:
+    each place has a slice of every phase, or the numbers run through the places more than once."""
     slices = in_order(slices)
     places = _cut(slices, np.diff(heights_of(slices)) > SAME_PLACE_MM)
     if len(places) < FEWEST_SLICES:
         return []
     places = [_without_copies(place) for place in places]
-    distinct = [one for place in places for one in place]
-    if len(distinct) == len(places) or len({len(place) for place in places}) > 1:
-        return [distinct]
+    distinct = list(chain(*places))
     if len(set(map(_serial_number, distinct))) < len(distinct):
         return [distinct]
-    return [list(phase) for phase in zip(*(sorted(place, key=_serial_number) for place in places), strict=True)]
+    if len(distinct) > len(places) and len(set(map(len, places))) == 1:
+        return [list(phase) for phase in zip(*(sorted(place, key=_serial_number) for place in places), strict=True)]
+    numbered = sorted(distinct, key=_serial_number)
+    moves = np.sign(np.diff(heights_of(numbered)))
+    passes = _cut(numbered, moves != np.sign(moves.sum()))
+    are_whole = all(len(one) >= FEWEST_SLICES and len(_runs(one)) == 1 for one in passes)
+    return list(map(in_order, _joined(passes))) if are_whole and _is_ct(slices) else [distinct]
+
+
+def _is_ct(slices: Slices) -> bool:
+    """The order in which slices were made tells nothing in MR, which takes them out of order."""
+    return bool(slices[0].tag("Modality") == "CT")
 
 
 def _serial_number(one: Slice) -> tuple[int, int]:
