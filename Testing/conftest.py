@@ -4,6 +4,7 @@ from mgrf_registration.base.blas import ONE_BLAS_THREAD
 
 os.environ.update(ONE_BLAS_THREAD)  # as the command line does, before numpy loads
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ from hypothesis import settings
 
 from mgrf_registration import register
 from mgrf_registration.phantom import make_phantom_pair
+
+# slicer-core has no wheels for the latest Python, so scripts/test runs these in an environment of their own.
+collect_ignore = [] if find_spec("slicer") else ["module"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
