@@ -36,3 +36,24 @@ def phantom():
 @pytest.fixture(scope="session")
 def phantom_result(phantom):
     return register(phantom.baseline, phantom.followup)
+
+
+@pytest.fixture
+def lock_file(monkeypatch):
+    """Makes files of a name behave as Windows does while a spreadsheet has them open: they can only be read."""
+
+    def lock(name):
+        def guarded(function):
+            def call(*paths, **options):
+                if not options and any(
+                    Path(path).name == name and ".mgrf-" not in str(path) and os.path.exists(path) for path in paths
+                ):
+                    raise PermissionError(13, "Permission denied", str(paths[0]))
+                return function(*paths, **options)
+
+            return call
+
+        for function in ("rename", "replace", "unlink"):
+            monkeypatch.setattr(os, function, guarded(getattr(os, function)))
+
+    return lock

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from mgrf_registration.base.blas import ONE_BLAS_THREAD
 from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.messages import is_out_of_memory
 from mgrf_registration.base.version import VERSION
 from mgrf_registration.cli.advice import with_advice
 from mgrf_registration.cli.console import INTERRUPTED, REFUSED, libraries_muted, notices_said, say
@@ -31,12 +32,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
         with libraries_muted(), notices_said():
             return int(arguments.run(arguments))
-    except (InputError, OSError, MemoryError) as error:
-        say(f"mgrf: {with_advice(error)}")
-        return REFUSED
     except (KeyboardInterrupt, Cancelled):
         say("mgrf: Stopped. Finished results are intact.")
         return INTERRUPTED
+    except Exception as error:
+        if not (isinstance(error, InputError | OSError) or is_out_of_memory(error)):
+            raise
+        say(f"mgrf: {with_advice(error)}")
+        return REFUSED
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -13,7 +13,7 @@ from mgrf_registration.formats.folders import unfinished_name
 from mgrf_registration.report.document import TABLE_ENDINGS, TITLE
 from mgrf_registration.store.folders import check_not_locked, digest
 
-_RECORD = re.compile(rb"<!-- MGRFRegistration wrote: ([0-9a-f ]+) -->\n\Z")
+_RECORD = re.compile(rb"<!-- MGRFRegistration wrote: ([0-9a-f ]+) -->\n")
 _LARGEST_PAGE_BYTES = 200_000_000
 
 
@@ -54,7 +54,7 @@ def _earlier_digests(path: Path) -> list[str]:
         data = path.read_bytes()
         if record := _RECORD.search(data):
             digests = record[1].decode().split()
-            if hashlib.sha256(data[: record.start()]).hexdigest() == digests[0]:
+            if record.end() == len(data) and hashlib.sha256(data[: record.start()]).hexdigest() == digests[0]:
                 return digests
         # Reports in result folders, and those of format version 1, have no such line.
         elif not data or (data.startswith(b"<!DOCTYPE html>\n") and f"<title>{TITLE}</title>".encode() in data[:1000]):
