@@ -5,9 +5,11 @@ from pathlib import Path
 
 from mgrf_registration.api.registered import RegisteredPair
 from mgrf_registration.api.warping import lung_volume, warped_volume
+from mgrf_registration.base.cautions import WARPED_CAUTION
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.formats.scans import write_volume
+from mgrf_registration.quality.assessment import Verdict
 
 OUTPUTS = ("warped", "masks", "energy", "jacobian", "checkerboard")
 _MAP_FILES = {
@@ -33,10 +35,10 @@ def write_outputs(names: Collection[str], result: RegisteredPair, folder: Path) 
     from mgrf_registration.api.maps import checkerboard, maps_of
 
     def path(name: str) -> Path:
-        return folder / (f"failed-{name}" if result.verdict == "failed" else name)
+        return folder / (f"failed-{name}" if result.verdict == Verdict.FAILED else name)
 
     if "warped" in names:
-        write_volume(warped_volume(result), path("warped.nrrd"))
+        write_volume(warped_volume(result), path("warped.nrrd"), WARPED_CAUTION)
     if "masks" in names:
         for side in SIDES:
             write_volume(lung_volume(result, side), path(f"{side}-mask.nrrd"))

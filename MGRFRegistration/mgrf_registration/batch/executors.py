@@ -5,22 +5,20 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
-
-import SimpleITK as sitk
+from contextlib import contextmanager
 
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import core_count
 from mgrf_registration.batch.child import stop_children
 from mgrf_registration.batch.memory import memory_bytes
-from mgrf_registration.batch.task import Task, files_of
-from mgrf_registration.formats.itk import itk_file_name
+from mgrf_registration.batch.task import Task
+from mgrf_registration.formats.scans import estimated_voxel_count
 
 _CONNECT_SECONDS = 10
-_PAIRS_SAMPLED = 25
-_BYTES_FOR_ANY_PAIR, _BYTES_PER_VOXEL = 600e6, 5
-_MEMORY_SHARE = 0.75
+_PAIRS_SAMPLED = 25  # whose headers are read, so that a large cohort starts at once
+_BYTES_FOR_ANY_PAIR = 600e6  # the libraries and the working grids
+_BYTES_PER_VOXEL = 5  # a 16-bit scan, and the copies made while it is read
+_MEMORY_SHARE = 0.75  # the rest is for the system, and for pairs larger than those sampled
 
 
 @contextmanager
@@ -61,16 +59,7 @@ def workers_that_fit(tasks: Sequence[Task], cores: int, available_bytes: float) 
     """By the largest of a sample. A still larger pair that runs out of memory is tried again alone."""
     jobs = [task.job for task in tasks if not task.problem]
     sample = jobs[:: max(1, len(jobs) // _PAIRS_SAMPLED)]
-    voxels = max((_voxel_count(job.baseline) + _voxel_count(job.followup) for job in sample), default=0)
+    voxels = max(
+        (estimated_voxel_count(job.baseline) + estimated_voxel_count(job.followup) for job in sample), default=0
+    )
     return max(1, min(cores, int(_MEMORY_SHARE * available_bytes / (_BYTES_FOR_ANY_PAIR + _BYTES_PER_VOXEL * voxels))))
-
-
-def _voxel_count(scan: Path) -> int:
-    """From one header: a folder's files are taken to be alike."""
-    with suppress(RuntimeError, OSError, IndexError, ValueError):
-        files = files_of(scan) if scan.is_dir() else [scan]
-        reader = sitk.ImageFileReader()
-        reader.SetFileName(itk_file_name(files[len(files) // 2]))
-        reader.ReadImageInformation()
-        return math.prod(reader.GetSize()) * len(files)
-    return 0

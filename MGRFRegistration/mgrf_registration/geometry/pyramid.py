@@ -11,6 +11,7 @@ from mgrf_registration.geometry.separable import apply_per_axis, cubic_weights, 
 from mgrf_registration.geometry.volume import Volume
 
 _VOXELS_PER_SLAB = 1 << 20
+_ROUNDS_UP_BY = 0.3  # less than a half, since a block that is too large loses detail for good
 
 
 def shrink(volume: Volume, spacing_mm: float, convert: Callable[[Array], Array] = np.asarray) -> Volume:
@@ -19,7 +20,9 @@ def shrink(volume: Volume, spacing_mm: float, convert: Callable[[Array], Array] 
     `convert` is applied first, a slab at a time, so that a full scan is never copied.
     """
     grid = volume.grid
-    factors = np.clip((spacing_mm / grid.spacing + 0.3).astype(int), 1, np.maximum(1, np.array(grid.shape) // 2))
+    factors = np.clip(
+        (spacing_mm / grid.spacing + _ROUNDS_UP_BY).astype(int), 1, np.maximum(1, np.array(grid.shape) // 2)
+    )
     shape = np.array(grid.shape) // factors
     # What does not fill a block is dropped evenly from both ends.
     first = (np.array(grid.shape) - shape * factors) // 2
