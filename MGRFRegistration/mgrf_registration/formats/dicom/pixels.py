@@ -14,7 +14,6 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.chest.hounsfield import LOWEST_HU
 from mgrf_registration.formats.dicom.slices import PIXEL_DATA, Slice
-from mgrf_registration.formats.dicom.tags import tag_value
 from mgrf_registration.formats.itk import volume_buffer
 from mgrf_registration.formats.itk_paths import readable_by_itk
 from mgrf_registration.geometry.volume import AIR_HU
@@ -36,13 +35,14 @@ def read_voxels(slices: list[Slice]) -> Array:
     voxels = np.empty((len(slices), first.header.Rows, first.header.Columns), np.int16 if is_whole else np.float32)
 
     def read_file(path: Path) -> None:
-        frames = _stored_frames(slices[places[path][0]])
+        frames, are_rescaled = _decoded(slices[places[path][0]])
         for k in places[path]:
-            stored, (slope, intercept) = frames[slices[k].frame], rescales[k]
-            values = stored * (np.float32 if is_whole else np.float64)(slope) + intercept
-            voxels[k] = np.clip(values, -(2**15), 2**15 - 1, out=values) if is_whole else values
-            if is_ct:
-                _lower_padding(voxels[k], stored, slices[k].header)
+            values, (slope, intercept) = frames[slices[k].frame], rescales[k]
+            if not are_rescaled:
+                values = values * (np.float32 if is_whole else np.float64)(slope) + intercept
+            voxels[k] = np.clip(values, -(2**15), 2**15 - 1) if is_whole else values
+            if is_ct and (padding := _high_padding(values, slices[k])) is not None:
+                voxels[k][padding] = _PADDING_HU
 
     parallel_map(read_file, places)
     return voxels
@@ -67,13 +67,19 @@ def _rescale(one: Slice) -> tuple[float, float]:
     return rescale
 
 
-def _stored_frames(one: Slice) -> Array:
-    """[frame, row, column] of the slice's file, before any rescale."""
+def _decoded(one: Slice) -> tuple[Array, bool]:
+    """[frame, row, column] of the slice's file, and whether their rescale has been applied.
+
+    pydicom is the faster for plain pixels. SimpleITK decodes every common compression, which pydicom alone does not.
+    """
     header = one.header
-    deferred = header.get_item(PIXEL_DATA, keep_deferred=True)
+    deferred, shape = header.get_item(PIXEL_DATA, keep_deferred=True), (one.frame_count, header.Rows, header.Columns)
     try:
-        frames = _decompressed(one) if header.file_meta.TransferSyntaxUID.is_compressed else pixel_array(header)
-        return frames.reshape(one.frame_count, header.Rows, header.Columns)
+        if not header.file_meta.TransferSyntaxUID.is_compressed:
+            return pixel_array(header).reshape(shape), False
+        if _suits_gdcm(one):
+            return _read_with_gdcm(one.path).reshape(shape), True
+        return _read_without_header(one).reshape(shape), False
     except (OSError, MemoryError):
         raise
     except Exception as error:  # each decoder fails in its own ways
@@ -83,13 +89,14 @@ def _stored_frames(one: Slice) -> Array:
         header[PIXEL_DATA] = deferred  # or every header would keep its pixels in memory
 
 
-def _decompressed(one: Slice) -> Array:
-    """SimpleITK decodes every common compression, which pydicom alone does not. It also applies a rescale, which is
-    undone here. From a header that it would misread or refuse, it gets the pixels alone."""
+def _suits_gdcm(one: Slice) -> bool:
+    """SimpleITK's reader gives all frames one rescale, inverts MONOCHROME1, and refuses a slice spacing of 0."""
     is_plain = one.tag("SOPClassUID") == uid.CTImageStorage and one.tag("PhotometricInterpretation") == "MONOCHROME2"
-    if is_plain and one.tag("SpacingBetweenSlices") != 0:
-        slope, intercept = _rescale(one)
-        return np.asarray(np.rint((_read_with_gdcm(one.path) - np.float32(intercept)) / np.float32(slope)))
+    return bool(is_plain and one.tag("SpacingBetweenSlices") != 0)
+
+
+def _read_without_header(one: Slice) -> Array:
+    """Through a temporary file that holds only the pixels."""
     bare = Dataset()
     bare.file_meta = FileMetaDataset()
     bare.file_meta.TransferSyntaxUID = one.header.file_meta.TransferSyntaxUID
@@ -108,19 +115,21 @@ def _read_with_gdcm(path: Path) -> Array:
         return volume_buffer(sitk.ReadImage(name, imageIO="GDCMImageIO"))
 
 
-def _lower_padding(values: Array, stored: Array, header: Dataset) -> None:
-    """Put declared padding below air if it is not there yet. Tissue or metal may share its value, so only what is
-    joined to a corner of the slice counts."""
-    limits = [tag_value(header, keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
-    # Writers mix up the signed and unsigned forms of these tags.
-    kind = np.int16 if header.get("PixelRepresentation") else np.uint16
-    limits = np.array([limit for limit in limits if isinstance(limit, int)]).astype(kind).tolist()
-    if not limits:
-        return
+def _high_padding(values: Array, one: Slice) -> Array | None:
+    """Where a rescaled slice has declared padding that would pass for tissue. Tissue or metal may share its value, so
+    only what is joined to a corner of the slice counts."""
     corners = np.ix_([0, -1], [0, -1])
-    is_padded = (stored[corners] >= min(limits)) & (stored[corners] <= max(limits))
-    if (is_padded & (values[corners] > AIR_HU)).any():
-        from scipy import ndimage  # slow to import, and rarely needed
+    if values[corners].max() <= AIR_HU:
+        return None
+    limits = [one.tag(keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
+    if not (limits := [limit for limit in limits if isinstance(limit, int)]):
+        return None
+    slope, intercept = _rescale(one)
+    # Writers mix up the signed and unsigned forms of these tags.
+    ends = np.array(limits).astype(np.int16 if one.tag("PixelRepresentation") else np.uint16) * slope + intercept
+    if ends.max() <= AIR_HU:
+        return None
+    from scipy import ndimage  # slow to import, and rarely needed
 
-        regions = ndimage.label((stored >= min(limits)) & (stored <= max(limits)))[0]
-        values[np.isin(regions, regions[corners][is_padded])] = _PADDING_HU
+    regions = ndimage.label(np.abs(values - ends.mean()) < (np.ptp(ends) + abs(slope)) / 2)[0]
+    return np.isin(regions, regions[corners][regions[corners] > 0])

@@ -76,7 +76,7 @@ def _choose(stacks: list[Stack], series: str | None, path: Path) -> Stack:
         chosen = [stack for stack in chosen if stack.middle.tag("Modality") == "CT"] or chosen
         chosen = [stack for stack in chosen if not stack.is_projection] or chosen
     if len(chosen) != 1:
-        problem = f"holds {len(chosen)} volumes:" if chosen else f"has no series {series}. It holds:"
+        problem = f"holds {len(chosen)} volumes." if chosen else f"has no series {series}."
         raise SeriesNeeded(f"{path} {problem}", list(map(_describe, chosen or stacks)))
     return chosen[0]
 
@@ -104,7 +104,7 @@ def _doubt(stack: Stack, files: list[DicomFile]) -> str | None:
     for file in files:
         is_member = file.series_uid == stack.series_uid if file.series_uid else file.path.parent in folders
         if file.is_damaged and is_member:
-            return f"has a damaged file, {file.path.name}, so a slice may be missing. Copy or export the series again."
+            return f"has a damaged file, {file.path}, so a slice may be missing. Copy or export the series again."
     found = sum(len(file.slices) or 1 for file in members)
     if (stated := _stated_count(stack, files, found)) > found:
         return f"has {found} of the {stated} slices that its headers announce: some are missing. Export it again."
