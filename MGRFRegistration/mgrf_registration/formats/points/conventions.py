@@ -35,5 +35,7 @@ def _voxel_grid(convention: str, grid: Grid | None) -> Grid:
     if convention not in CONVENTIONS:
         raise InputError(f"There is no convention {convention!r}. Choose from: {', '.join(CONVENTIONS)}.")
     if grid is None:
-        raise InputError("Points in voxels need the scan that they belong to.")
+        raise InputError(
+            "Points in voxels need the scan that they belong to, with evenly spaced slices. Give them in mm."
+        )
     return grid
