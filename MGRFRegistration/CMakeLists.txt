@@ -5,19 +5,28 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistration.py
   MGRFRegistrationLib/__init__.py
   MGRFRegistrationLib/panels/__init__.py
+  MGRFRegistrationLib/panels/compare.py
+  MGRFRegistrationLib/panels/cursor.py
+  MGRFRegistrationLib/panels/dialogs.py
   MGRFRegistrationLib/panels/export.py
-  MGRFRegistrationLib/panels/inspect.py
+  MGRFRegistrationLib/panels/frame.py
   MGRFRegistrationLib/panels/landmark_files.py
   MGRFRegistrationLib/panels/landmarks.py
   MGRFRegistrationLib/panels/maps.py
   MGRFRegistrationLib/panels/nodules.py
   MGRFRegistrationLib/panels/panel.py
+  MGRFRegistrationLib/panels/protocol.py
+  MGRFRegistrationLib/panels/reasons.py
   MGRFRegistrationLib/panels/register.py
   MGRFRegistrationLib/panels/report.py
   MGRFRegistrationLib/panels/resources.py
-  MGRFRegistrationLib/panels/scans.py
+  MGRFRegistrationLib/panels/scan_choice.py
   MGRFRegistrationLib/panels/section.py
+  MGRFRegistrationLib/panels/settings.py
+  MGRFRegistrationLib/panels/sources.py
+  MGRFRegistrationLib/panels/stage.py
   MGRFRegistrationLib/panels/tables.py
+  MGRFRegistrationLib/panels/tones.py
   MGRFRegistrationLib/scene/__init__.py
   MGRFRegistrationLib/scene/alignment.py
   MGRFRegistrationLib/scene/computation.py
@@ -25,7 +34,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/coordinates.py
   MGRFRegistrationLib/scene/dates.py
   MGRFRegistrationLib/scene/events.py
-  MGRFRegistrationLib/scene/exchange.py
+  MGRFRegistrationLib/scene/exports.py
   MGRFRegistrationLib/scene/landmark_files.py
   MGRFRegistrationLib/scene/landmarks.py
   MGRFRegistrationLib/scene/maps.py
@@ -38,7 +47,9 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/report.py
   MGRFRegistrationLib/scene/review.py
   MGRFRegistrationLib/scene/scan_info.py
+  MGRFRegistrationLib/scene/scan_list.py
   MGRFRegistrationLib/scene/scans.py
+  MGRFRegistrationLib/scene/sources.py
   MGRFRegistrationLib/scene/state.py
   MGRFRegistrationLib/scene/store.py
   MGRFRegistrationLib/scene/transforms.py
@@ -66,7 +77,6 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/worker/__init__.py
   MGRFRegistrationLib/worker/channel.py
   MGRFRegistrationLib/worker/launch.py
-  MGRFRegistrationLib/worker/report.py
   MGRFRegistrationLib/worker/tasks.py
   mgrf_registration/__init__.py
   mgrf_registration/__main__.py
@@ -253,15 +263,21 @@ set(MODULE_PYTHON_RESOURCES
 
 set(PROJECT_RESOURCES
   Resources/Icons/MGRFRegistration.png
+  Resources/UI/MGRFRegistrationCompare.ui
+  Resources/UI/MGRFRegistrationCursor.ui
   Resources/UI/MGRFRegistrationExport.ui
-  Resources/UI/MGRFRegistrationInspect.ui
   Resources/UI/MGRFRegistrationLandmarkFiles.ui
   Resources/UI/MGRFRegistrationLandmarks.ui
   Resources/UI/MGRFRegistrationMaps.ui
   Resources/UI/MGRFRegistrationNodules.ui
+  Resources/UI/MGRFRegistrationProtocol.ui
+  Resources/UI/MGRFRegistrationReasons.ui
   Resources/UI/MGRFRegistrationRegister.ui
   Resources/UI/MGRFRegistrationReport.ui
-  Resources/UI/MGRFRegistrationScans.ui
+  Resources/UI/MGRFRegistrationScanChoice.ui
+  Resources/UI/MGRFRegistrationSettings.ui
+  Resources/UI/MGRFRegistrationSources.ui
+  Resources/UI/MGRFRegistrationStage.ui
   )
 
 slicerMacroBuildScriptedModule(

@@ -128,7 +128,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
 
     def openResult(self, folder: str, baselinePath: str | None = None, followupPath: str | None = None) -> Result:
         """Load a folder of `mgrf register` or `mgrf batch`. The paths are for scans that have moved."""
-        from MGRFRegistrationLib.scene.exchange import open_folder
+        from MGRFRegistrationLib.scene.sources import open_folder
 
         open_folder(self.review, str(folder), [baselinePath, followupPath]).wait()
         return self.review.alignment.require_result()
@@ -136,7 +136,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
     def loadSample(self, spacingMm: float = 1.5) -> PhantomPair:
         """Add and choose a simulated pair. Returns it with its true landmarks and nodules."""
         from mgrf_registration.phantom import make_phantom_pair
-        from MGRFRegistrationLib.scene.exchange import add_sample
+        from MGRFRegistrationLib.scene.sources import add_sample
         from MGRFRegistrationLib.worker.tasks import sample_scans
 
         pair = make_phantom_pair(spacingMm)
@@ -180,7 +180,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
 
     def createWarpedVolume(self) -> Node:
         """The follow-up on the baseline's grid, as an ordinary volume."""
-        from MGRFRegistrationLib.scene.exchange import Exports
+        from MGRFRegistrationLib.scene.exports import Exports
 
         exports = Exports(self.review)
         exports.warped().wait()

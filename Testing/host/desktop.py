@@ -38,6 +38,7 @@ class qSlicerApplication(QtCore.QObject):
     startupCompleted = QtCore.pyqtSignal()
     aboutToQuit = QtCore.pyqtSignal()
     applicationName = QtCore.pyqtProperty(str, lambda self: "Slicer")
+    defaultScenePath = QtCore.pyqtProperty(str, lambda self: self._logic.GetHomeDirectory())
     temporaryPath = QtCore.pyqtProperty(str, lambda self: self._logic.GetTemporaryPath())
 
     def __init__(self, logic):
@@ -69,6 +70,14 @@ class qSlicerApplication(QtCore.QObject):
 class qSlicerScriptedLoadableModuleWidget(QtWidgets.QWidget):
     _is_entered = False
     isEntered = QtCore.pyqtProperty(bool, lambda self: self._is_entered)
+
+
+@vtk.calldata_type(vtk.VTK_OBJECT)
+def _remove_hierarchy_item(scene, _event, node):
+    """As qSlicerSubjectHierarchyPluginLogic does."""
+    hierarchy = scene.GetFirstNodeByClass("vtkMRMLSubjectHierarchyNode")
+    if hierarchy and node.IsA("vtkMRMLVolumeNode") and (item := hierarchy.GetItemByDataNode(node)):
+        hierarchy.RemoveItem(item, False, False)
 
 
 class Desktop:
@@ -133,6 +142,7 @@ class Desktop:
             module_logic.SetMRMLScene(scene)
             setattr(slicer.modules, name.lower(), types.SimpleNamespace(logic=lambda found=module_logic: found))
         logic.SetColorLogic(slicer.modules.colors.logic())
+        scene.AddObserver(scene.NodeAboutToBeRemovedEvent, _remove_hierarchy_item)
         return logic
 
     def open_module(self):
@@ -170,6 +180,7 @@ class Desktop:
 
     def _usable(self, name):
         control = self.control(name)
+        self.widget.panel.frame.reveal(control)
         assert control.enabled, f"{name} is disabled: {control.toolTip}"
         assert control.visible, f"{name} is hidden"
         return unwrap(control)
@@ -180,9 +191,12 @@ class Desktop:
 
     def choose(self, name, choice):
         """Pick a node in a node selector, or the entry of a combo box that starts with some text."""
+        slicer.app.processEvents()
         box = self._usable(name)
         if isinstance(box, widgets.qMRMLNodeComboBox):
             box, index = box._box, box._nodes.index(choice)
+        elif not isinstance(choice, str):
+            index = box.findData(choice.GetID() if choice else "")
         else:
             index = box.findText(choice, QtCore.Qt.MatchStartsWith)
         assert index >= 0, f"{name} does not offer {choice}"

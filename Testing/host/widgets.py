@@ -53,6 +53,7 @@ class ctkCollapsibleButton(_Collapsible, QtWidgets.QAbstractButton):
 
 class ctkCollapsibleGroupBox(_Collapsible, QtWidgets.QGroupBox):
     _HEADER, _CAPTION, _collapsed = QtGui.QPalette.Window, "title", False
+    collapsedHeight, setCollapsedHeight = _stored(int, "collapsedHeight", 14)
     collapsed = pyqtProperty(bool, lambda self: self._collapsed, _Collapsible.setCollapsed)
 
 

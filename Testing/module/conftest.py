@@ -6,8 +6,8 @@ import vtk
 
 from host import desktop as host
 from mgrf_registration.store.packed import pack_result
-from MGRFRegistrationLib.scene.exchange import add_sample
 from MGRFRegistrationLib.scene.registration import describe_inputs, keep_result
+from MGRFRegistrationLib.scene.sources import add_sample
 from MGRFRegistrationLib.worker.tasks import sample_scans
 
 _packed = cache(pack_result)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import slicer
 import vtk
+from scipy.ndimage import gaussian_filter
 
 from host.measures import FLIP, linear_node, load_volume, mean_error, register, through, tilt_node
 from mgrf_registration import InputError
@@ -14,6 +15,7 @@ from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample, sample
 from mgrf_registration.geometry.volume import Volume
 from MGRFRegistrationLib.scene.masks import mask_of
+from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
 
@@ -128,6 +130,14 @@ def test_a_segmentation_is_used_and_an_empty_one_refused(desktop, review, scans,
     assert 0.3 < used / whole < 0.7
 
 
+def test_a_soft_mask_is_cut_at_half(desktop, review, scans, phantom_result):
+    lungs = phantom_result.baseline_lungs
+    soft = gaussian_filter(lungs.array.astype(np.float32), 2)
+    node = add_volume_node(lungs.with_array(soft), "probabilities")
+    desktop.choose("baselineMaskSelector", node)
+    assert np.array_equal(Registration(review).mask("baseline").array, soft >= 0.5)
+
+
 def file_as_dicom(node, patient_id, study_uid, study_date):
     """Where the DICOM module's `addSeriesInSubjectHierarchy` puts these."""
     hierarchy, names = slicer.mrmlScene.GetSubjectHierarchyNode(), slicer.vtkMRMLSubjectHierarchyConstants
@@ -148,15 +158,16 @@ def test_dicom_dates_order_the_scans_and_differing_patients_are_named(desktop, r
     earlier = file_as_dicom(add_volume_node(phantom.baseline, "earlier"), "ID-two", "1.3", "20210101")
     slicer.app.processEvents()
     assert review.scans.nodes == [earlier, later]
-    assert desktop.control("datesNote").text == "2021-01-01 to 2021-03-01: 59 days."
+    assert desktop.control("datesNote").text == "59 days apart."
     review.scans.choose(later, earlier)
     assert "dated before the baseline" in desktop.control("datesNote").text
     desktop.choose("lastStageBox", "Affine")
     register(desktop)
     verdict = desktop.control("verdictNote").text
     assert verdict.startswith("Check")
-    assert "patient ID" in verdict
-    assert "ID-one" not in verdict
+    assert "patient ID" in desktop.control("reasonsNote").text
+    assert "ID-one" not in desktop.control("reasonsNote").text
+    assert "patient IDs differ" in desktop.control("protocolNote").text
 
 
 def test_the_id_that_slicer_makes_up_is_not_a_patients(desktop, phantom):

@@ -86,7 +86,7 @@ def test_deleting_a_scan_stops_the_run_and_keeps_the_rest(registered, review, sc
     registered.scene.RemoveNode(scans[1])
     check_nothing_is_left(registered)
     assert review.scans.nodes == [scans[0], None]
-    assert registered.control("followupSelector").currentNode() is None
+    assert registered.control("followupSelector").currentIndex == 0
     assert registered.scene.IsNodePresent(transform)
     assert (points.GetNumberOfControlPoints(), points.GetDisplayVisibility()) == (1, 1)
 

@@ -12,13 +12,14 @@ from host.measures import linear_node, rows_of, through, tilt_node
 from mgrf_registration.api.registered import with_scans
 from mgrf_registration.api.results import write_result
 from mgrf_registration.api.warping import warped_volume
-from mgrf_registration.chest.scan import ScanInfo
-from mgrf_registration.formats.scans import write_volume
+from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.landmarks.landmark import LandmarkPair
+from mgrf_registration.store.scan_records import ScanRecord
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
+from sample_files import dicom_slices, write_dicom
 
 
 def export(desktop, button):
@@ -145,11 +146,14 @@ def test_a_result_folder_opens_for_review_even_after_its_scans_moved(
     desktop, review, phantom, phantom_result, tmp_path
 ):
     (tmp_path / "scans").mkdir()
-    infos = {}
-    for side in store.SIDES:
-        write_volume(getattr(phantom, side), tmp_path / "scans" / f"{side}.nrrd")
-        infos[f"{side}_info"] = ScanInfo(path=str(tmp_path / "scans" / f"{side}.nrrd"))
-    write_result(replace(phantom_result, **infos), tmp_path / "case 7", phantom.baseline, phantom.followup)
+    paths = [tmp_path / "scans" / "baseline.nrrd", tmp_path / "scans" / "followup"]
+    write_volume(phantom.baseline, paths[0])
+    write_dicom(dicom_slices(phantom.followup, ConvolutionKernel="B30f"), paths[1])
+    baseline, followup = map(read_scan, paths)
+    result = replace(phantom_result, baseline_info=baseline.info, followup_info=followup.info)
+    write_result(
+        replace(result, records=list(map(ScanRecord.of, store.SIDES, (baseline, followup)))), tmp_path / "case 7"
+    )
     moved = shutil.move(tmp_path / "scans", tmp_path / "archive")
 
     def finish(button, *answers):
@@ -161,7 +165,11 @@ def test_a_result_folder_opens_for_review_even_after_its_scans_moved(
     assert "not a result folder" in finish("openButton", tmp_path)
     assert not desktop.control("locateButton").visible
     assert "no longer at" in finish("openButton", tmp_path / "case 7")
-    assert finish("locateButton", moved / "baseline.nrrd", moved / "followup.nrrd") == ""
+    assert "baseline" in desktop.control("locateButton").text
+    finish("locateButton", moved / "baseline.nrrd")
+    assert "follow-up" in desktop.control("locateButton").text
+    assert finish("locateButton", sorted((moved / "followup").iterdir())[7]) == ""
+    assert "B30f" in desktop.control("followupSelector").currentText
     assert review.scans.name("followup") == "case 7 follow-up"
     assert desktop.control("verdictNote").text.startswith("Good")
     points = phantom.baseline_points

@@ -71,10 +71,10 @@ def test_the_table_and_its_statistics_are_true_distances(registered, review, fou
         np.percentile(errors, 95, 1),
         errors.max(1),
     ]
-    assert np.allclose(np.array(list(summary(registered).values())[:5], float), expected, atol=0.006)
-    assert (registered.control("toleranceBox").value, summary(registered)["Within tolerance"][2]) == (3, "2 of 4")
+    assert np.allclose(np.array(list(summary(registered).values()))[:, :5].astype(float).T, expected, atol=0.006)
+    assert (registered.control("toleranceBox").value, summary(registered)["Deformable"][5]) == (3, "2/4")
     registered.control("toleranceBox").value = 7
-    assert summary(registered)["Within tolerance"][2] == "3 of 4"
+    assert summary(registered)["Deformable"][5] == "3/4"
 
 
 def test_rows_next_and_worst_centre_the_views_and_error_lines_show(registered, four_pairs):
@@ -116,7 +116,7 @@ def test_pairs_stay_paired_through_slicers_own_tools(registered, landmarks, four
         ("=1+1", ""),
     ]
     assert baseline.GetNthControlPointLabel(2) == "=1+1"
-    assert summary(registered)["Within tolerance"][2] == "1 of 2"
+    assert summary(registered)["Deformable"][5] == "1/2"
 
     baseline.AddControlPoint(*(np.array(four_pairs[1].baseline) * FLIP), "b")
     followup.AddControlPoint(1, 2, 3, "stray")
@@ -166,13 +166,13 @@ def test_the_reader_completes_suggestions_and_an_estimate_never_counts(registere
     registered.views["Red+"].drag(estimate, np.add(estimate, (10, 0, 0)))
     assert [row[5] for row in table(registered)[:3]] == ["", "placed by the registration", "no follow-up point"]
     assert float(table(registered)[1][3]) > 8
-    assert summary(registered)["Within tolerance"][2] == "1 of 1"
+    assert summary(registered)["Deformable"][5] == "1/1"
 
 
 def test_a_guide_pulls_the_next_registration_and_never_counts_for_it(registered, landmarks, four_pairs):
     before, check_box = float(table(registered)[3][3]), registered.control("pairsTable").item(3, 4)
     check_box.setCheckState(qt.Qt.Checked)
-    assert summary(registered)["Within tolerance"][2] == "2 of 3"
+    assert summary(registered)["Deformable"][5] == "2/3"
     register(registered)
     assert float(table(registered)[3][3]) < before - 1.5
     check_box.setCheckState(qt.Qt.Unchecked)

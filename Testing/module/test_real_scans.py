@@ -48,7 +48,7 @@ def test_a_whole_review_of_a_real_pair_agrees_with_the_command_line(desktop, rev
     assert shown.shape == (51, 3)
     assert np.abs(shown - expected).max() <= 0.01
     assert np.allclose(
-        np.array(rows_of(desktop.control("summaryTable"))[0][1:], float), expected.mean(axis=0), atol=0.01
+        np.array([row[1] for row in rows_of(desktop.control("summaryTable"))], float), expected.mean(axis=0), atol=0.01
     )
 
     desktop.close_scene()

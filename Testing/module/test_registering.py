@@ -50,7 +50,7 @@ def test_every_control_has_a_tooltip_and_says_why_it_is_disabled(desktop):
         widget
         for widget in unwrap(desktop.widget.parent).findChildren(QtWidgets.QWidget)
         if type(widget).__name__.endswith(kinds) and "Collapsible" not in type(widget).__name__
-        if widget.objectName() and not widget.objectName().startswith("qt_")
+        if widget.objectName() and not widget.objectName().startswith(("qt_", "Scroll"))
     ]
     assert len(controls) > 35
     assert [control.objectName() for control in controls if not control.toolTip()] == []
@@ -72,10 +72,8 @@ def test_the_sample_is_offered_in_sample_data_and_in_the_panel(desktop, review, 
 def test_a_failed_result_is_not_presented_as_aligned(registered, review, scans, give_result, phantom_result):
     desktop, good_node = registered, review.alignment.state.transform_node
     give_result(replace(phantom_result, quality=replace(phantom_result.quality, verdict="failed", reasons=["<b>Why"])))
-    assert desktop.control("verdictNote").text.splitlines() == [
-        "Failed: the scans are NOT aligned. Do not use this result.",
-        "• <b>Why",
-    ]
+    assert desktop.control("verdictNote").text.startswith("Failed: the scans are NOT aligned.")
+    assert desktop.control("reasonsNote").text == "• <b>Why"
     assert desktop.control("beforeButton").checked
     assert "not registered" in shown_name(desktop)
     assert review.alignment.state.transform_node is not good_node

@@ -189,7 +189,7 @@ def test_a_map_follows_the_stage_and_is_read_at_the_cursor(registered, review, p
         np.linalg.det(review.alignment.result.affine.matrix),
         review.alignment.result.quality.confidence_at(point[None])[0],
     )
-    assert desktop.control("cursorNote").text == f"At the cursor: confidence {confidence:.2f}, map {ratio:.2f}"
+    assert desktop.control("cursorNote").text.endswith(f"HU, confidence {confidence:.2f}, map {ratio:.2f}")
     desktop.views["Red"].mouse("MouseMove", np.add(point, (0, 150, 0)))
     assert "outside the lungs" in desktop.control("cursorNote").text
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from slicer.i18n import tr as _
 
-from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
-from MGRFRegistrationLib.scene.computation import Computation
-from MGRFRegistrationLib.scene.exchange import Exports
+from MGRFRegistrationLib.panels.section import Section
+from MGRFRegistrationLib.scene.computation import Computation, failure_of, is_running
+from MGRFRegistrationLib.scene.exports import Exports
 from MGRFRegistrationLib.scene.nodes import is_in_scene
 
 
@@ -15,20 +15,19 @@ class ExportSection(Section):
 
     def setup(self) -> None:
         self._exports = Exports(self.review)
-        self._job: Computation | None = None
+        self._computation: Computation | None = None
         self.on(self.ui.warpedButton, "clicked()", lambda: self._start(self._exports.warped))
         self.on(self.ui.masksButton, "clicked()", lambda: self._start(self._exports.masks))
         self.on(self.ui.mapsButton, "clicked()", lambda: self._start(self._exports.maps))
 
     def refresh(self) -> None:
-        busy = _("Computing...") if is_running(self._job) else ""
+        busy = _("Computing...") if is_running(self._computation) else ""
         for button in (self.ui.warpedButton, self.ui.masksButton, self.ui.mapsButton):
             self.enable(button, self.review.alignment.why_no_result() or busy)
         names = ", ".join(node.GetName() for node in self._exports.nodes if is_in_scene(node))
         added = _("Added to the scene: {names}.").format(names=names) if names else ""
-        hint = _("To keep the whole review, save the scene (File > Save Data).")
-        self.say(self.ui.exportStatus, busy or failure_of(self._job) or added or hint)
+        self.say(self.ui.exportStatus, busy or failure_of(self._computation) or added)
 
     def _start(self, export: Callable[[], Computation]) -> None:
         with self.review.editing():
-            self._job = export()
+            self._computation = export()

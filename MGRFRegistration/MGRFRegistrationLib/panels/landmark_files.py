@@ -1,11 +1,8 @@
 """Landmarks from and to files."""
 
-from pathlib import Path
-
-import qt
 from slicer.i18n import tr as _
 
-from mgrf_registration.base.errors import ConventionNeeded, InputError
+from mgrf_registration.base.errors import ConventionNeeded, InputError, PairingNeeded
 from mgrf_registration.formats.points import CONVENTIONS, FORMATS
 from mgrf_registration.formats.tables import write_table
 from MGRFRegistrationLib.panels.section import Section
@@ -18,7 +15,6 @@ class LandmarkFilesSection(Section):
 
     def setup(self) -> None:
         ui, self._state = self.ui, Landmarks(self.review).state
-        self._folder = ""
         self._conventions = {None: _("Not stated")} | CONVENTIONS
         self._pairings = {None: _("Label if shared, else order"), "label": _("Label"), "order": _("Order")}
         self.on_choice(
@@ -43,17 +39,16 @@ class LandmarkFilesSection(Section):
     def _import(self) -> None:
         paths = []
         for title in (_("Import the BASELINE's points"), _("Import the FOLLOW-UP's points")):
-            paths.append(qt.QFileDialog.getOpenFileName(self.widget, title, self._folder))
+            paths.append(self.workspace.dialogs.file_to_open(title))
             if not paths[-1]:
                 return
-            self._folder = str(Path(paths[-1]).parent)
         try:
             import_landmarks(self.review, paths, convention=self._state.file_convention, by=self._state.pair_files_by)
         except ConventionNeeded as error:
             text = _('A file does not say what its numbers mean. Choose that under "Bare columns", and import again.')
             raise InputError(text) from error
-        except InputError as error:
-            raise InputError(str(error).replace("--pair-by label or order", _('under "Pair by"'))) from error
+        except PairingNeeded as error:
+            raise InputError(f"{error} " + _('Choose under "Pair by", and import again.')) from error
 
     def _export(self) -> None:
         paths, ending = [], ".mrk.json"
@@ -62,17 +57,14 @@ class LandmarkFilesSection(Section):
             ("baseline", _("Save the BASELINE's points")),
             ("followup", _("Save the FOLLOW-UP's points")),
         ):
-            paths.append(self._ask_to_save(title, name + ending, filters))
+            paths.append(self.workspace.dialogs.file_to_save(title, name + ending, filters))
             if not paths[-1]:
                 return
             ending = next((suffix for suffix in FORMATS if paths[-1].endswith(suffix)), ending)
         export_landmarks(self.review, paths, convention=self._state.file_convention)
 
     def _save_table(self) -> None:
-        if path := self._ask_to_save(_("Save the landmark errors"), "landmark-errors.csv", "CSV (*.csv)"):
+        if path := self.workspace.dialogs.file_to_save(
+            _("Save the landmark errors"), "landmark-errors.csv", "CSV (*.csv)"
+        ):
             write_table(path, *Landmarks(self.review).errors().table())
-
-    def _ask_to_save(self, title: str, name: str, filters: str) -> str:
-        path = str(qt.QFileDialog.getSaveFileName(self.widget, title, str(Path(self._folder, name)), filters))
-        self._folder = str(Path(path).parent) if path else self._folder
-        return path

@@ -9,11 +9,11 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.landmarks.errors import ERROR_STAGES, LandmarkErrors
 from mgrf_registration.landmarks.landmark import LandmarkPair
-from MGRFRegistrationLib.panels.section import Section, failure_of, is_running
+from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
-from MGRFRegistrationLib.scene.computation import Computation
+from MGRFRegistrationLib.panels.tones import Tone
+from MGRFRegistrationLib.scene.computation import Computation, failure_of, is_running
 from MGRFRegistrationLib.scene.landmarks import Landmarks
-from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.views.pairs import PairViews
 from MGRFRegistrationLib.worker import tasks
 
@@ -23,16 +23,19 @@ _SUGGESTIONS = 10
 
 class LandmarksSection(Section):
     UI = "Landmarks"
+    GROWS = True
 
     def setup(self) -> None:
         ui, self._landmarks = self.ui, Landmarks(self.review)
         self._pairs = PairViews(self.review, self._landmarks, self.views)
-        self._table, self._summary = Table(ui.pairsTable), Table(ui.summaryTable)
-        self._summary.fit_height(len(_statistic_titles()))
+        self._table, self._summary = (
+            Table(ui.pairsTable, fitted_columns=range(5)),
+            Table(ui.summaryTable, fitted_columns=[0, 3, 6]),
+        )
         self._keys: list[int] = []
         self._worst_first: list[int] = []
         self._last_worst: int | None = None
-        self._job: Computation | None = None
+        self._search: Computation | None = None
         self.on(ui.placeButton, "clicked(bool)", self._set_placing)
         self.on(ui.suggestButton, "clicked()", self._suggest)
         self.on(ui.estimateButton, "clicked()", lambda: self._pairs.estimate_partner(self._selected))
@@ -43,7 +46,9 @@ class LandmarksSection(Section):
         self.on(ui.pairsTable, "itemSelectionChanged()", self._follow_selection)
         self.on(ui.pairsTable, "cellChanged(int,int)", self._on_cell_edited)
         self.bind(ui.toleranceBox, "valueChanged(double)", self._landmarks.state, "tolerance_mm")
-        self.shortcuts |= {"A": ui.placeButton.click, "N": ui.nextButton.click, "W": ui.worstButton.click}
+        self.on(ui.toleranceBox, "editingFinished()", lambda: self.workspace.frame.release_focus(ui.toleranceBox))
+        for key, button in (("A", ui.placeButton), ("N", ui.nextButton), ("W", ui.worstButton)):
+            self.add_step_key(key, button)
 
     def refresh(self) -> None:
         ui, review = self.ui, self.review
@@ -55,13 +60,15 @@ class LandmarksSection(Section):
             self._summary.fill([])
         else:
             self._show_errors(self._landmarks.errors(pairs))
+        self._summary.fit_height()
+        self.show(ui.summaryTable, ui.summaryTable.rowCount > 0)
         selected = pairs.get(self._pairs.selected or 0)
         if selected is None:
             ui.pairsTable.clearSelection()
         elif ui.pairsTable.currentRow() != self._keys.index(self._selected) or not ui.pairsTable.selectedItems():
             ui.pairsTable.setCurrentCell(self._keys.index(self._selected), _NAME_COLUMN)
         ui.placeButton.checked = self._pairs.awaited is not None
-        looking = _("Looking for branch points...") if is_running(self._job) else ""
+        looking = _("Looking for branch points...") if is_running(self._search) else ""
         no_selection = no_scans or ("" if selected else _("Select a pair in the table."))
         is_half = selected is not None and (selected.baseline is None) != (selected.followup is None)
         self.enable(ui.placeButton, no_scans)
@@ -74,7 +81,8 @@ class LandmarksSection(Section):
         )
         self.enable(ui.nextButton, no_scans or ("" if pairs else _("There are no pairs yet.")))
         self.enable(ui.worstButton, no_scans or ("" if self._worst_first else _("No pair counts yet.")))
-        self.say(ui.landmarksStatus, self._instruction(pairs) or looking or failure_of(self._job))
+        hint = "" if pairs else _("Mark the same vessel branches in both scans to measure the alignment in mm.")
+        self.say(ui.landmarksStatus, self._instruction(pairs) or looking or failure_of(self._search) or hint)
 
     @property
     def _selected(self) -> int:
@@ -98,9 +106,8 @@ class LandmarksSection(Section):
             cells = [Cell(pair.label, is_editable=True)]
             for stage in ERROR_STAGES:
                 mm = float(errors.errors_mm[stage][row]) if stage in errors.errors_mm else math.nan
-                cells.append(
-                    Cell(_millimetres(mm), True, stage == current, stage == current and not flag and mm > tolerance)
-                )
+                is_too_far = stage == current and not flag and mm > tolerance
+                cells.append(Cell(_millimetres(mm), True, stage == current, Tone.ALARM if is_too_far else None))
             rows.append([*cells, Cell(checked=pair.guide), Cell(flag or "")])
         self._table.fill(rows)
         order = np.argsort(-errors.errors_mm[current], kind="stable").tolist()
@@ -108,14 +115,14 @@ class LandmarksSection(Section):
         self._show_summary(errors, current)
 
     def _show_summary(self, errors: LandmarkErrors, current: str) -> None:
-        columns = [[Cell(title) for title in _statistic_titles()]]
-        for stage in ERROR_STAGES:
-            texts = [""] * len(columns[0])
+        rows = []
+        for stage, title in zip(ERROR_STAGES, (_("Before"), _("Affine"), _("Deformable")), strict=True):
             if found := errors.statistics(stage):
                 texts = [*map(_millimetres, (found.mean, found.sd, found.median, found.p95, found.maximum))]
-                texts.append(_("{within} of {count}").format(within=found.within_tolerance, count=found.count))
-            columns.append([Cell(text, is_number=True, is_bold=stage == current) for text in texts])
-        self._summary.fill(list(zip(*columns, strict=True)))
+                texts.append(f"{found.within_tolerance}/{found.count}")
+                is_current = stage == current
+                rows.append([Cell(title, is_bold=is_current), *(Cell(text, True, is_current) for text in texts)])
+        self._summary.fill(rows)
 
     def _set_placing(self, is_placing: bool) -> None:
         if is_placing:
@@ -156,22 +163,19 @@ class LandmarksSection(Section):
         review = self.review
         taken = np.reshape([pair.baseline for pair in self._landmarks.pairs() if pair.baseline], (-1, 3))
         lungs = (
-            review.alignment.result.baseline_lungs if review.alignment.result else Registration(review).mask("baseline")
+            review.alignment.result.baseline_lungs
+            if review.alignment.result
+            else self.workspace.registration.mask("baseline")
         )
         arguments = (review.scans.image("baseline").volume, _SUGGESTIONS, lungs, taken)
         with review.editing():
-            self._job = review.computations.start(tasks.suggest_landmarks, *arguments, on_done=self._add_suggestions)
+            self._search = review.computations.start(tasks.suggest_landmarks, *arguments, on_done=self._add_suggestions)
 
     def _add_suggestions(self, points: Array) -> None:
-        self._pairs.selected = self._landmarks.add([LandmarkPair("", (x, y, z), None) for x, y, z in points.tolist()])[
-            0
-        ]
+        keys = self._landmarks.add([LandmarkPair("", (x, y, z), None) for x, y, z in points.tolist()])
+        self._pairs.selected = keys[0] if keys else None
         if self.views.is_open:
             self._pairs.start_placing()
-
-
-def _statistic_titles() -> list[str]:
-    return [_("Mean"), _("SD"), _("Median"), _("95th percentile"), _("Maximum"), _("Within tolerance")]
 
 
 def _after(key: int | None, keys: list[int]) -> int:

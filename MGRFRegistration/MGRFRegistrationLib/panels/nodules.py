@@ -7,21 +7,21 @@ from slicer.i18n import tr as _
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.nodule import Nodule
-from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
+from mgrf_registration.nodules.table import change_texts, figure_texts
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
-from MGRFRegistrationLib.scene.dates import dated_scan, days_apart, type_date
+from MGRFRegistrationLib.panels.tones import Tone
+from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.outlines import has_other_segments
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views.outline_editor import edit_outline
 
-_NUMBER_COLUMNS = range(2, 6)
-_FIRST_FLAG_COLUMN = 6
-_CHANGES_SPELT_OUT = ("Doubling time", "BTS 2015", "Lung-RADS 2022", "Local confidence")
+_ROWS_IN_SIGHT = 4
+_LISTED_CHANGES = ("Status", "Volume change", "BTS 2015")  # the list has these, and the note under it has the others
 
 
 class NodulesSection(Section):
@@ -29,29 +29,28 @@ class NodulesSection(Section):
 
     def setup(self) -> None:
         ui, self._nodules = self.ui, Nodules(self.review)
-        self._table, self._figures = Table(ui.nodulesTable), Table(ui.figuresTable)
-        self._figures.fit_height(len(figure_texts(None)))
+        self._table, self._figures = (
+            Table(ui.nodulesTable, fitted_columns=[0, 2, 3]),
+            Table(ui.figuresTable, fitted_columns=[0]),
+        )
         self._record: Node | None = None
         self._keys: list[int] = []
         self._selected: int | None = None
         self._is_dragging = False
         self._observations, self._soon = Observations(), make_timer(self._on_edit_settled)
         self._edit_buttons = {"baseline": ui.editBaselineButton, "followup": ui.editFollowupButton}
-        self._date_boxes = {"baseline": ui.baselineDateBox, "followup": ui.followupDateBox}
-        self._dates_shown: dict[str, str] = {}
         self.on(ui.addNoduleButton, "clicked(bool)", self._set_adding)
         self.on(ui.deleteNoduleButton, "clicked()", lambda: self._nodules.remove(self._key))
         self.on(ui.nodulesTable, "cellClicked(int,int)", lambda row, _column: self._go_to(self._keys[row]))
         self.on(ui.nodulesTable, "cellChanged(int,int)", self._on_name_edited)
         for side in SIDES:
             self.on(self._edit_buttons[side], "clicked()", lambda side=side: self._edit(side))
-            self.on(self._date_boxes[side], "editingFinished()", lambda side=side: self._on_date_typed(side))
-        self.shortcuts["K"] = ui.addNoduleButton.click
+        self.add_step_key("K", ui.addNoduleButton)
 
     def refresh(self) -> None:
         ui, review = self.ui, self.review
         if self._record is not review.record:
-            self._record, self._selected, self._is_dragging, self._dates_shown = review.record, None, False, {}
+            self._record, self._selected, self._is_dragging = review.record, None, False
         if not self._is_dragging:
             self._nodules.catch_up()
         no_scans = review.scans.why_unusable()
@@ -62,7 +61,6 @@ class NodulesSection(Section):
         self._observe_nodes()
         self._show_table(nodules, days)
         self._show_details(nodules.get(self._selected or 0), days)
-        self._show_dates(no_scans, days)
         is_adding = self.views.is_picking_for(self._on_point)
         ui.addNoduleButton.checked = is_adding
         self.enable(ui.addNoduleButton, review.alignment.why_not_aligned() or self._nodules.why_not_measurable())
@@ -74,21 +72,16 @@ class NodulesSection(Section):
         return self._selected
 
     def _show_table(self, nodules: dict[int, Nodule], days: float | None) -> None:
-        def cell(column: int, text: str) -> Cell:
-            is_flagged = (
-                text.startswith("growth") if column >= _FIRST_FLAG_COLUMN else column == 1 and text != "matched"
-            )
-            return Cell(text, column in _NUMBER_COLUMNS, is_warning=is_flagged, is_editable=column == 0)
-
-        rows = summary_table(list(nodules.values()), days)[1:]
-        self._table.fill([[cell(*each) for each in enumerate(row)] for row in rows])
+        self._table.fill([_row(nodule, days) for nodule in nodules.values()])
+        self._table.fit_height(most_rows=_ROWS_IN_SIGHT)
         table = self.ui.nodulesTable
         if nodules and (table.currentRow() != self._keys.index(self._key) or not table.selectedItems()):
             table.setCurrentCell(self._keys.index(self._key), 0)
 
     def _show_details(self, nodule: Nodule | None, days: float | None) -> None:
         ui, none_yet = self.ui, "" if nodule else _("There are no nodules yet.")
-        ui.nodulesTable.visible = ui.figuresTable.visible = nodule is not None
+        for table in (ui.nodulesTable, ui.figuresTable):
+            self.show(table, nodule is not None)
         self.enable(ui.deleteNoduleButton, none_yet)
         for side, button in self._edit_buttons.items():
             unknown = (
@@ -100,28 +93,13 @@ class NodulesSection(Section):
             first, second = (figure_texts(nodule.on(side).figures) for side in SIDES)
             self._figures.fill([[Cell(title), Cell(first[title], True), Cell(second[title], True)] for title in first])
             changes = change_texts(nodule, days)
-            lines = [f"{title}: {changes[title]}" for title in _CHANGES_SPELT_OUT]
+            self._figures.fit_height()
+            lines = [f"{title}: {text}" for title, text in changes.items() if title not in _LISTED_CHANGES]
             notes = list(nodule.notes(days))
             if any(has_other_segments(self._nodules.outline_node(self._key, side)) for side in SIDES):
                 notes.append(_("Added segments are not measured. To change the outline, press Edit and paint."))
         self.say(ui.noduleFlags, "\n".join(lines))
-        self.say(ui.noduleNotes, "\n".join(notes))
-
-    def _show_dates(self, no_scans: str, days: float | None) -> None:
-        for side, box in self._date_boxes.items():
-            self.enable(box, no_scans)
-            text = "" if no_scans else str(dated_scan(self.review, side).info.scan_date or "")
-            if self._dates_shown.get(side) != text:  # or a refresh would undo what is being typed
-                self._dates_shown[side] = box.text = text
-        known = _("{days:g} days").format(days=days) if days is not None else _("Needed for doubling times")
-        self.ui.daysNote.text = "" if no_scans else known
-
-    def _on_date_typed(self, side: str) -> None:
-        box = self._date_boxes[side]
-        typed, shown = box.text, self._dates_shown.get(side, "")
-        if typed != shown:
-            box.text = shown  # first, for a message box takes the focus, and that finishes the edit again
-            type_date(self.review, side, typed)
+        self.say(ui.noduleNotes, "\n".join(notes), Tone.CAUTION)
 
     def _set_adding(self, is_adding: bool) -> None:
         self.views.stop_picking()
@@ -139,7 +117,9 @@ class NodulesSection(Section):
         with self.review.editing():
             self._selected = key
             self._nodules.restore_nodes(key)
-            self.views.centre(*(self._nodules.by_key()[key].on(side).point for side in SIDES))
+            nodule = self._nodules.by_key()[key]
+            sizes = [figures.long_mm for side in SIDES if (figures := nodule.on(side).figures)]
+            self.views.centre(nodule.baseline.point, nodule.followup.point, max(sizes, default=None))
 
     def _on_name_edited(self, row: int, column: int) -> None:
         self._nodules.rename(self._keys[row], self.ui.nodulesTable.item(row, column).text())
@@ -171,3 +151,15 @@ class NodulesSection(Section):
 
     def _on_edit_settled(self) -> None:
         self.review.changed.emit()
+
+
+def _row(nodule: Nodule, days: float | None) -> list[Cell]:
+    changes, growth = change_texts(nodule, days), nodule.growth(days)
+    volumes = [f"{figures.volume_mm3:.0f}" if (figures := nodule.on(side).figures) else "-" for side in SIDES]
+    finding = Cell(growth.bts) if growth else Cell(changes["Status"], tone=Tone.CAUTION)
+    return [
+        Cell(nodule.label, is_editable=True),
+        finding,
+        Cell(" \u2192 ".join(volumes), True),
+        Cell(changes["Volume change"], True),
+    ]

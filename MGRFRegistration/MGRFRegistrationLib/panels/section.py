@@ -3,30 +3,48 @@
 import html
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
-from mgrf_registration.base.errors import Cancelled, InputError
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.messages import describe
+from MGRFRegistrationLib.panels.dialogs import FileDialogs, show_refusal
+from MGRFRegistrationLib.panels.frame import Frame
 from MGRFRegistrationLib.panels.resources import resource_path
-from MGRFRegistrationLib.scene.computation import Computation
+from MGRFRegistrationLib.panels.tones import Tone
+from MGRFRegistrationLib.scene.events import Signal
+from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views.review_views import ReviewViews
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What the sections share."""
+
+    review: Review
+    views: ReviewViews
+    registration: Registration
+    frame: Frame
+    dialogs: FileDialogs
+    verdict_wanted: Signal  # asks for the step that gives the verdict's reasons
 
 
 class Section:
     """A subclass names its Qt Designer file, connects its controls in `setup`, and fills them in `refresh`.
 
-    Controls hold no state: a handler changes the review, and `refresh` then shows it.
+    Controls hold no state: a handler changes the review, and `refresh` then shows it. Enable and hide controls only
+    through `enable`, `show` and `say`, which keep the keyboard's focus from wandering.
     """
 
     UI: ClassVar[str]
+    GROWS: ClassVar[bool] = False  # whether it takes the spare height of its step
 
-    def __init__(self, review: Review, views: ReviewViews) -> None:
-        self.review, self.views = review, views
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.review, self.views = workspace, workspace.review, workspace.views
         self.widget = slicer.util.loadUI(resource_path(f"UI/MGRFRegistration{self.UI}.ui"))
         self.ui = slicer.util.childWidgetVariables(self.widget)
         self.shortcuts: dict[str, Callable[[], None]] = {}  # by key; active while the module is open
@@ -34,10 +52,10 @@ class Section:
         self._is_refreshing = False
         with self._refreshing():
             self.setup()
-        review.changed.connect(self.update)
+        self.review.changed.connect(self.update)
 
     def setup(self) -> None:
-        raise NotImplementedError
+        """Connect the controls, once."""
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -66,15 +84,37 @@ class Section:
         """Assign the signal's argument to a field."""
         self.on(control, signal, lambda value: setattr(state, field, value))
 
+    def add_step_key(self, key: str, button: Any) -> None:
+        """Let a key open the button's step and press it."""
+
+        def press() -> None:
+            self.reveal()
+            button.click()
+
+        self.shortcuts[key] = press
+
+    def reveal(self) -> None:
+        self.workspace.frame.reveal(self.widget)
+
     def enable(self, control: Any, reason_against: str) -> None:
         """Enable a control if there is no reason against it; otherwise its tooltip gives the reason."""
         tip = self._tips.setdefault(control.objectName, html.escape(control.toolTip))
+        if reason_against:
+            self.workspace.frame.release_focus(control)
         control.enabled = not reason_against
         control.toolTip = f"<p>{tip}</p>" + (f"<p><b>{html.escape(reason_against)}</b></p>" if reason_against else "")
 
-    def say(self, label: Any, text: str) -> None:
+    def show(self, control: Any, is_shown: bool) -> None:
+        if not is_shown:
+            self.workspace.frame.release_focus(control)
+        control.visible = is_shown
+
+    def say(self, label: Any, text: str, tone: Tone | None = None) -> None:
         """An empty label takes no room."""
-        label.text, label.visible = text, bool(text)
+        label.text, style = text, tone.label_style() if tone else ""
+        if label.styleSheet != style:
+            label.styleSheet = style
+        self.show(label, bool(text))
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
@@ -93,16 +133,3 @@ class Section:
             yield
         finally:
             self._is_refreshing = was_refreshing
-
-
-def show_refusal(text: str) -> None:
-    box = {"windowTitle": _("MGRF Registration"), "icon": qt.QMessageBox.Warning, "textFormat": qt.Qt.PlainText}
-    slicer.util.messageBox(text, **box)
-
-
-def is_running(job: Computation | None) -> bool:
-    return job is not None and job.is_running
-
-
-def failure_of(job: Computation | None) -> str:
-    return str(job.error) if job and job.error and not isinstance(job.error, Cancelled) else ""

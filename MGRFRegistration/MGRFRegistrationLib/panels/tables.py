@@ -1,34 +1,42 @@
 """Filling a QTableWidget quickly enough to follow a drag."""
 
+import html
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import qt
 
-_WARNING_RGB = (225, 45, 45)  # readable on light and dark themes
+from MGRFRegistrationLib.panels.tones import Tone
+
+_ROW_PADDING_PX = 4
+_SHORT_TEXT = 12  # characters; a longer text may be cut off, so it is also the cell's tooltip
+_WIDEST_NAME_PX = 72
 
 
 class Cell(NamedTuple):
     text: str = ""
     is_number: bool = False
     is_bold: bool = False
-    is_warning: bool = False
+    tone: Tone | None = None
     is_editable: bool = False
+    swatch: Tone | None = None
     checked: bool | None = None  # None for no check box
 
 
 class Table:
     """Touches only the cells that differ from last time."""
 
-    def __init__(self, widget: Any) -> None:
+    def __init__(self, widget: Any, *, fitted_columns: Sequence[int]) -> None:
+        """The `fitted_columns` are as wide as their contents, and the others share the rest."""
         self._widget = widget
         self._cells: dict[tuple[int, int], Cell] = {}
-        self._fitted_columns = range(widget.columnCount - 1)  # the others stretch
+        self._fitted_columns = fitted_columns
         widget.horizontalHeader().setMinimumSectionSize(20)
         widget.horizontalHeader().setHighlightSections(False)
-        widget.horizontalHeader().setStretchLastSection(True)
+        for column in set(range(widget.columnCount)) - set(fitted_columns):
+            widget.horizontalHeader().setSectionResizeMode(column, qt.QHeaderView.Stretch)
         widget.verticalHeader().setMinimumSectionSize(10)
-        widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 6)
+        widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + _ROW_PADDING_PX)
 
     def fill(self, rows: Sequence[Sequence[Cell]]) -> None:
         widget, earlier = self._widget, self._cells
@@ -43,14 +51,14 @@ class Table:
         widget.blockSignals(was_blocked)
         for column in self._fitted_columns if self._cells != earlier or not earlier else ():
             widget.resizeColumnToContents(column)
+        if rows and rows[0][0].is_editable:
+            widget.setColumnWidth(0, min(widget.columnWidth(0), _WIDEST_NAME_PX))
 
-    def fit_height(self, row_count: int) -> None:
-        """Show all rows, and share the width, so that nothing needs scrolling."""
-        widget, self._fitted_columns = self._widget, range(1)
-        for column in range(1, widget.columnCount):
-            widget.horizontalHeader().setSectionResizeMode(column, qt.QHeaderView.Stretch)
+    def fit_height(self, *, most_rows: int | None = None) -> None:
+        """Be as tall as the rows. Beyond `most_rows`, the table scrolls."""
+        widget = self._widget
         widget.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
-        rows = row_count * widget.verticalHeader().defaultSectionSize
+        rows = min(widget.rowCount, most_rows or widget.rowCount) * widget.verticalHeader().defaultSectionSize
         widget.setFixedHeight(widget.horizontalHeader().sizeHint.height() + rows + 2 * widget.frameWidth)
 
 
@@ -65,11 +73,14 @@ def _show(cell: Cell, earlier: Cell | None, item: Any) -> None:
         item.setFlags(flags)
     earlier = earlier or Cell()
     item.setText(cell.text)
+    item.setToolTip(f"<p>{html.escape(cell.text)}</p>" if len(cell.text) > _SHORT_TEXT else "")
     if cell.is_bold != earlier.is_bold:
         font = qt.QFont()
         font.setBold(cell.is_bold)
         item.setFont(font)
     if cell.is_number != earlier.is_number:
         item.setTextAlignment(int(qt.Qt.AlignVCenter) | int(qt.Qt.AlignRight if cell.is_number else qt.Qt.AlignLeft))
-    if cell.is_warning != earlier.is_warning:
-        item.setForeground(qt.QBrush(qt.QColor(*_WARNING_RGB)) if cell.is_warning else qt.QBrush())
+    if cell.swatch != earlier.swatch:
+        item.setIcon(cell.swatch.icon() if cell.swatch else qt.QIcon())
+    if cell.tone != earlier.tone:
+        item.setBackground(cell.tone.brush() if cell.tone else qt.QBrush())

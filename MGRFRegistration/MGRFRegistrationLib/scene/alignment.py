@@ -6,12 +6,15 @@ from typing import Any, Self
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.pair.result import Result
+from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.packed import unpack_result
+from MGRFRegistrationLib.scene.scan_info import without_patient
 from MGRFRegistrationLib.scene.scans import ChosenScans
 from MGRFRegistrationLib.scene.state import Field, NodeField, PairState
-from MGRFRegistrationLib.scene.store import SIDES
+from MGRFRegistrationLib.worker.tasks import PackedPair
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,10 @@ class Alignment:
         found = self._result_or_reason()
         return found if isinstance(found, Result) else None
 
-    @property
-    def packed(self) -> str:
-        """The result as the child process takes it."""
-        return self.state.packed_result
+    def packed_pair(self) -> PackedPair:
+        """The result and its scans for the child process. Raises InputError if there is no result."""
+        self.require_result()
+        return PackedPair(self.state.packed_result, [without_patient(self._scans.scan(side)) for side in SIDES])
 
     @property
     def run_id(self) -> str:
@@ -76,7 +79,7 @@ class Alignment:
         """Empty if there is a result that did not fail, and no newer one is on its way."""
         if self.preview:
             return _("A registration is running.")
-        if (result := self.result) and result.verdict == "failed":
+        if (result := self.result) and result.verdict == Verdict.FAILED:
             return _("The registration failed.")
         return self.why_no_result()
 
@@ -113,6 +116,6 @@ class Alignment:
     def _unpack(self) -> Result | str:
         baseline, followup = (self._scans.scan(side).info for side in SIDES)
         try:
-            return replace(unpack_result(self.packed), baseline_info=baseline, followup_info=followup)
+            return replace(unpack_result(self.state.packed_result), baseline_info=baseline, followup_info=followup)
         except InputError as error:
             return str(error)

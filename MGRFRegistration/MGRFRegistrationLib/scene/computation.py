@@ -109,3 +109,13 @@ class Computation:
         self._process.kill()
         self._process.waitForFinished(1000)
         self._on_end()
+
+
+def is_running(computation: Computation | None) -> bool:
+    return computation is not None and computation.is_running
+
+
+def failure_of(computation: Computation | None) -> str:
+    """The message of the error that stopped it. Being cancelled is no failure."""
+    error = computation.error if computation else None
+    return str(error) if error and not isinstance(error, Cancelled) else ""

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
+from mgrf_registration.api.evaluation import read_point_pairs
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.points import pair_landmarks, read_landmarks, write_landmarks
+from mgrf_registration.base.sides import SIDES
+from mgrf_registration.formats.points import write_landmarks
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 
 
 def import_landmarks(
@@ -18,13 +19,9 @@ def import_landmarks(
 ) -> None:
     """Adds to the pairs that are there; one that is there already is not counted twice."""
     _check_differ(paths)
-    baseline, followup = (
-        read_landmarks(path, convention=convention, grid=review.scans.image(side).volume.grid)
-        for side, path in zip(SIDES, paths, strict=True)
-    )
+    pairs = read_point_pairs(paths, [review.scans.image(side).volume.grid for side in SIDES], convention, by)
     landmarks = Landmarks(review)
     known = {_rounded(pair.baseline, pair.followup) for pair in landmarks.pairs()}
-    pairs = pair_landmarks(baseline, followup, by=by)
     landmarks.add([pair for pair in pairs if _rounded(pair.baseline, pair.followup) not in known])
 
 

@@ -14,6 +14,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK
 from mgrf_registration.landmarks.errors import LandmarkErrors, measure_errors
 from mgrf_registration.landmarks.landmark import Landmark, LandmarkPair
@@ -21,7 +22,6 @@ from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import own_parents, placement_of
 
 _KEY = re.compile(r"\[pair (\d+)\] ?")

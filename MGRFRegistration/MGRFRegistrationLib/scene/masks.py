@@ -1,4 +1,4 @@
-"""A label map or a segmentation as a lung mask."""
+"""A volume or a segmentation as a lung mask."""
 
 import re
 
@@ -7,6 +7,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.formats.masks import binary_mask
 from mgrf_registration.geometry.volume import Volume
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.transforms import placement_of
@@ -19,7 +20,7 @@ _OTHER_LOBES = re.compile(r"liver|thyroid|hepatic|caudate", re.IGNORECASE)
 def mask_of(node: Node) -> Volume:
     """Of a segmentation: its visible segments, and of those only the lungs and lobes if any are named so."""
     if not node.IsA("vtkMRMLSegmentationNode"):
-        return PlacedImage.of(node).volume
+        return binary_mask(PlacedImage.of(node).volume, node.GetName())
     segmentation, display = node.GetSegmentation(), node.GetDisplayNode()
     visible = [key for key in segmentation.GetSegmentIDs() if not display or display.GetSegmentVisibility(key)]
     lungs = [key for key in visible if _names_a_lung(segmentation.GetSegment(key).GetName())]

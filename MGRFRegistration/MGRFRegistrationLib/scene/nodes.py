@@ -5,6 +5,7 @@ from typing import Any
 import slicer
 
 type Node = Any  # the wrapped classes carry no type information
+_UNLISTED = slicer.vtkMRMLSubjectHierarchyConstants.GetSubjectHierarchyExcludeFromTreeAttributeName()
 
 
 def add_node(class_name: str, name: str) -> Node:
@@ -17,19 +18,22 @@ def add_scratch_node(class_name: str, name: str, *, hidden: bool = True) -> Node
     Shown volumes, point lists being placed and plots must not be `hidden`, for Slicer's own selectors follow them.
     """
     scene, node = slicer.mrmlScene, getattr(slicer, class_name)()
-    unlisted = slicer.vtkMRMLSubjectHierarchyConstants.GetSubjectHierarchyExcludeFromTreeAttributeName()
     node.SetName(name)
     node.SetSaveWithScene(False)
     node.SetHideFromEditors(hidden)
-    node.SetAttribute(unlisted, "1")
+    node.SetAttribute(_UNLISTED, "1")
     scene.AddNode(node)
     # The Data module's item is saved even though its node is not.
     if item := scene.GetSubjectHierarchyNode().GetItemByDataNode(node):
-        scene.GetSubjectHierarchyNode().SetItemAttribute(item, unlisted, "1")
+        scene.GetSubjectHierarchyNode().SetItemAttribute(item, _UNLISTED, "1")
     if node.IsA("vtkMRMLDisplayableNode") and not node.IsA("vtkMRMLTransformNode"):
         node.CreateDefaultDisplayNodes()
         node.GetDisplayNode().SetSaveWithScene(False)
     return node
+
+
+def is_scratch(node: Node) -> bool:
+    return bool(node.GetAttribute(_UNLISTED)) and not node.GetSaveWithScene()
 
 
 def add_point_list(name: str, colour: tuple[float, float, float]) -> Node:

@@ -7,20 +7,21 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.landmarks.errors import guide_points
 from mgrf_registration.pair.settings import Settings
+from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.packed import unpack_result
 from MGRFRegistrationLib.scene.alignment import RegisteredInputs
-from MGRFRegistrationLib.scene.computation import Computation
+from MGRFRegistrationLib.scene.computation import Computation, is_running
 from MGRFRegistrationLib.scene.events import Signal
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.masks import mask_of
 from MGRFRegistrationLib.scene.nodes import Node, add_node
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState, SceneState
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import RESULT_ATTRIBUTE, vtk_transform_of
 from MGRFRegistrationLib.worker import tasks
 
@@ -36,13 +37,13 @@ class Registration:
         self._review = review
         self.options = RegistrationOptions(review.scans)
         self.mask_nodes = NodesBySide(PairState(review.scans), "{}Mask", are_drawn_on_side=False)
-        self.job: Computation | None = None
+        self.computation: Computation | None = None
         self.progressed = Signal()
         self.fraction, self.activity = 0.0, ""
 
     @property
     def is_running(self) -> bool:
-        return self.job is not None and self.job.is_running
+        return is_running(self.computation)
 
     def mask(self, side: str) -> Volume | None:
         """The lung mask that the user chose."""
@@ -59,7 +60,7 @@ class Registration:
         inputs = describe_inputs(review, [pair.baseline for pair in guides.values()], list(guides))
         with review.editing():
             self.fraction, self.activity = 0.0, _("Starting")
-            self.job = review.computations.start(
+            self.computation = review.computations.start(
                 tasks.register,
                 *(scans, masks, settings, guide_points(list(guides.values()))),
                 on_done=lambda packed: self._on_done(packed, inputs),
@@ -67,11 +68,11 @@ class Registration:
                 progress=self._on_progress,
                 affine=self._show_affine,
             )
-        return self.job
+        return self.computation
 
     def cancel(self) -> None:
-        if self.job:
-            self.job.cancel()
+        if self.computation:
+            self.computation.cancel()
 
     def _on_progress(self, fraction: float, activity: str) -> None:
         self.fraction, self.activity = fraction, activity
@@ -99,7 +100,7 @@ def keep_result(review: Review, packed: str, inputs: RegisteredInputs) -> None:
     with review.editing():
         state.packed_result, state.inputs = packed, inputs
         result = review.alignment.result or unpack_result(packed)  # a scan may have been moved meanwhile
-        has_failed = result.verdict == "failed"
+        has_failed = result.verdict == Verdict.FAILED
         state.chosen_stage = "before" if has_failed else None
         state.affine_node = _transform_node(
             state.affine_node, "vtkMRMLLinearTransformNode", _("{scan} affine").format(scan=name), has_failed

@@ -1,26 +1,27 @@
 """The review as a report."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from mgrf_registration.chest.scan import Scan, ScanInfo
+from mgrf_registration.api.nodules import FollowedNodules
+from mgrf_registration.base.sides import SIDES
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.dates import dated_scan, days_apart
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
-from MGRFRegistrationLib.worker.report import save_report
+from MGRFRegistrationLib.scene.scan_info import without_patient
+from MGRFRegistrationLib.worker import tasks
 
 
 def start_report(review: Review, path: str, *, identify: bool, on_done: Callable[[list[Path]], None]) -> Computation:
     """`on_done` is given the page, then its CSV files."""
-    review.alignment.require_result()
-    nodules, scans = Nodules(review), [dated_scan(review, side) for side in SIDES]
+    pair, nodules = review.alignment.packed_pair(), Nodules(review)
     nodules.catch_up()
-    if not identify:
-        scans = [Scan(scan.volume, ScanInfo(scan_date=scan.info.scan_date)) for scan in scans]
-    content = (review.alignment.packed, scans, Landmarks(review).errors(), list(nodules.by_key().values()))
+    scans = [dated_scan(review, side) for side in SIDES]
+    pair = replace(pair, scans=scans if identify else list(map(without_patient, scans)))
+    content = (Landmarks(review).errors(), FollowedNodules(list(nodules.by_key().values()), days_apart(review)))
     return review.computations.start(
-        save_report, Path(path).absolute(), *content, days_apart(review), identify, on_done=on_done
+        tasks.save_report, pair, Path(path).absolute(), *content, identify, on_done=on_done
     )

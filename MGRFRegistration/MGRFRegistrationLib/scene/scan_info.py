@@ -1,47 +1,95 @@
-"""A scan's date and patient: from the subject hierarchy, where Slicer's DICOM module puts them."""
+"""A scan node's date, protocol and patient."""
 
-from contextlib import suppress
-from datetime import date
+import json
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 import slicer
 
 from mgrf_registration.chest.scan import Scan, ScanInfo
+from mgrf_registration.formats.dicom.tags import scan_info_from_tags
+from mgrf_registration.store.json_values import fields_from_json, fields_to_json
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.volumes import add_volume_node
 
+_KEPT_ATTRIBUTE = "MGRFRegistration.ScanInfo"
+
 
 def scan_info_of(node: Node) -> ScanInfo:
-    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    item = hierarchy.GetItemByDataNode(node)
-
-    def tag(keyword: str) -> str | None:
-        name = f"DICOM.{keyword}"
-        if not item:
-            return None
-        return hierarchy.GetItemAttribute(item, name) or hierarchy.GetAttributeFromItemAncestor(item, name) or None
-
-    patient_id, patient_name = tag("PatientID"), tag("PatientName")
-    # Slicer makes these up for a series that has none.
-    if patient_id == f"Patient-{tag('StudyInstanceUID')}":
-        patient_id = None
-    if patient_name == "No name":
-        patient_name = None
-    scan_date = _date(tag("SeriesDate")) or _date(tag("StudyDate"))
-    return ScanInfo(scan_date=scan_date, patient_id=patient_id, patient_name=patient_name)
+    """From the node's DICOM file. Without one, from what the node has kept of it, or else the subject hierarchy."""
+    if info := _from_header(node):
+        _keep(node, info)  # a saved scene may be opened where the file is not
+        return info
+    filed = _from_hierarchy(node)
+    kept = node.GetAttribute(_KEPT_ATTRIBUTE)
+    return replace(_parse(kept), patient_id=filed.patient_id, patient_name=filed.patient_name) if kept else filed
 
 
 def add_scan_node(scan: Scan, name: str) -> Node:
     node, info = add_volume_node(scan.volume, name), scan.info
     hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
     item = hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
-    day = info.scan_date and f"{info.scan_date:%Y%m%d}"
-    for keyword, value in (("SeriesDate", day), ("PatientID", info.patient_id), ("PatientName", info.patient_name)):
+    for keyword, value in (("PatientID", info.patient_id), ("PatientName", info.patient_name)):
         if value:
             hierarchy.SetItemAttribute(item, f"DICOM.{keyword}", value)
+    _keep(node, info)
     return node
 
 
-def _date(text: str | None) -> date | None:
-    with suppress(ValueError):
-        return date.fromisoformat(text or "")
-    return None
+def without_patient(scan: Scan) -> Scan:
+    return replace(scan, info=replace(scan.info, patient_id=None, patient_name=None))
+
+
+def _from_header(node: Node) -> ScanInfo | None:
+    """The DICOM module leaves the instances' UIDs on a node; Add Data leaves the file's name."""
+    uids, storage = node.GetAttribute("DICOM.instanceUIDs"), node.GetStorageNode()
+    database = getattr(slicer, "dicomDatabase", None)
+    if uids and database and database.isOpen:
+        name = database.fileForInstance(uids.split(maxsplit=1)[0])
+    else:
+        name = storage and storage.GetFileName()
+    try:
+        return _read_header(name, Path(name).stat().st_mtime_ns) if name else None
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=64)
+def _read_header(path: str, _modified_ns: int) -> ScanInfo | None:
+    from pydicom import dcmread
+    from pydicom.errors import InvalidDicomError
+
+    try:
+        return scan_info_from_tags(dcmread(path, stop_before_pixels=True))
+    except InvalidDicomError:
+        return None
+
+
+def _from_hierarchy(node: Node) -> ScanInfo:
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    item = hierarchy.GetItemByDataNode(node)
+    if not item:
+        return ScanInfo()
+
+    def tag(keyword: str) -> str:
+        name = f"DICOM.{keyword}"
+        return str(hierarchy.GetItemAttribute(item, name) or hierarchy.GetAttributeFromItemAncestor(item, name))
+
+    info = scan_info_from_tags(tag)
+    # Slicer makes these up for a series that has none.
+    if info.patient_id == f"Patient-{tag('StudyInstanceUID')}":
+        info = replace(info, patient_id=None)
+    return replace(info, patient_name=None) if info.patient_name == "No name" else info
+
+
+def _keep(node: Node, info: ScanInfo) -> None:
+    text = json.dumps(fields_to_json(info, without=["path"]))  # which leaves the patient out
+    if node.GetAttribute(_KEPT_ATTRIBUTE) != text:
+        node.SetAttribute(_KEPT_ATTRIBUTE, text)
+
+
+@lru_cache(maxsize=64)
+def _parse(kept: str) -> ScanInfo:
+    info: ScanInfo = fields_from_json(ScanInfo, json.loads(kept))
+    return info

@@ -3,11 +3,11 @@
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import Scan
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.volumes import LatestImage, PlacedImage
 from MGRFRegistrationLib.scene.watcher import SceneWatcher
 

@@ -1,4 +1,7 @@
-"""What a scene keeps of the module: one node of options, and one record node for each pair of scans."""
+"""What a scene keeps of the module: one node of options, and one record node for each pair of scans.
+
+Format 2 only added fields, so a scene of format 1 is read as it is.
+"""
 
 import json
 from typing import Any
@@ -7,10 +10,10 @@ import slicer
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
+from mgrf_registration.store.versions import FORMAT_VERSION
 from MGRFRegistrationLib.scene.nodes import Node
 
-FORMAT_VERSION = 2  # 2 only added fields, so a scene of version 1 is read as it is
-SIDES = ("baseline", "followup")
 _CLASS, _MODULE = "vtkMRMLScriptedModuleNode", "MGRFRegistration"
 _RECORD_ATTRIBUTE = "MGRFRegistration.Record"
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import slicer
 import vtk
 
+from mgrf_registration.base.sides import SIDES
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.events import Observations, Signal, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
-from MGRFRegistrationLib.scene.store import SIDES
 
 
 class SceneWatcher:

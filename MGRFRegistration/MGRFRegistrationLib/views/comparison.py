@@ -45,9 +45,6 @@ class Comparison:
             return [Layers(self._twins.unwarped("baseline"), caption=Caption(tuple((line, WHITE) for line in lines)))]
         return [self._both_scans()]
 
-    def map_ids(self) -> list[str]:
-        return self._overlay.ids()
-
     def remove_map(self) -> None:
         self.shown_map = None
         self._overlay.remove()

@@ -96,9 +96,6 @@ class ReviewViews:
     def visible_range(self, name: str) -> tuple[float, float]:
         return self.options.visible_range(name)
 
-    def scratch_volume_ids(self) -> list[str]:
-        return self._twins.ids() + self._comparison.map_ids()
-
     def take_back(self) -> None:
         if self.is_taken_over:
             with self._review.editing():
