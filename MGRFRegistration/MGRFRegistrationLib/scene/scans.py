@@ -35,7 +35,11 @@ class ChosenScans:
         return node.GetName() if (node := self.node(side)) else ""
 
     def choose(self, baseline: Node | None, followup: Node | None) -> None:
+        """What was measured on a baseline alone goes on to the first new pair that it is part of."""
         with self.watcher.editing():
+            lone = store.record_of([baseline, None])
+            if lone and followup and followup is not baseline and not store.record_of([baseline, followup]):
+                store.assign_record(lone, [baseline, followup])
             store.set_scans(store.options_node(), [baseline, followup])
 
     def image(self, side: str) -> PlacedImage:
@@ -48,12 +52,20 @@ class ChosenScans:
         """As displayed, but never warped by one of our results. The voxels are the node's own: do not write to them."""
         return Scan(self.image(side).volume, scan_info_of(self.node(side)))
 
+    @property
+    def is_lone(self) -> bool:
+        """Whether a usable baseline is chosen, and no follow-up. Nodules can then be measured on it."""
+        return self.node("followup") is None and not self._why_unusable(SIDES[:1])
+
     def why_unusable(self) -> str:
         """Empty if two usable scans are chosen."""
+        return self._why_unusable(SIDES)
+
+    def _why_unusable(self, sides: tuple[str, ...]) -> str:
         if any(store.is_too_new(node) for node in (store.options_node(), self.record) if node):
             return store.too_new_message()
         try:
-            for side in SIDES:
+            for side in sides:
                 self.image(side)
         except InputError as error:
             return str(error)

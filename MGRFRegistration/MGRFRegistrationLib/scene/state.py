@@ -40,7 +40,7 @@ class PairState(State):
         return self._scans.record
 
     def node_to_write(self) -> Node:
-        if reason := self._scans.why_unusable():
+        if (reason := self._scans.why_unusable()) and not self._scans.is_lone:
             raise InputError(reason)
         return self._scans.record or store.add_record(self._scans.nodes)
 

@@ -16,6 +16,7 @@ from MGRFRegistrationLib.scene.nodes import Node
 
 _CLASS, _MODULE = "vtkMRMLScriptedModuleNode", "MGRFRegistration"
 _RECORD_ATTRIBUTE = "MGRFRegistration.Record"
+_PAIR, _LONE = "1", "baseline alone"  # its values
 
 
 def options_node() -> Node:
@@ -35,8 +36,17 @@ def chosen_scans() -> list[Node | None]:
 
 
 def chosen_record() -> Node | None:
-    scans = chosen_scans()
-    return next((node for node in records() if scans_of(node) == scans), None) if all(scans) else None
+    return record_of(chosen_scans())
+
+
+def record_of(scans: list[Node | None]) -> Node | None:
+    """A baseline alone may have a record too, which differs from that of a pair whose follow-up was deleted."""
+    found = (node for node in records() if scans_of(node) == scans and (all(scans) or is_lone(node)))
+    return next(found, None) if scans[0] else None
+
+
+def is_lone(record: Node) -> bool:
+    return bool(record.GetAttribute(_RECORD_ATTRIBUTE) == _LONE)
 
 
 def set_scans(node: Node, scans: list[Node | None]) -> None:
@@ -46,9 +56,13 @@ def set_scans(node: Node, scans: list[Node | None]) -> None:
 
 def add_record(scans: list[Node | None]) -> Node:
     record = _add_node(singleton=False)
-    record.SetAttribute(_RECORD_ATTRIBUTE, "1")
-    set_scans(record, scans)
+    assign_record(record, scans)
     return record
+
+
+def assign_record(record: Node, scans: list[Node | None]) -> None:
+    record.SetAttribute(_RECORD_ATTRIBUTE, _PAIR if all(scans) else _LONE)
+    set_scans(record, scans)
 
 
 def side_nodes(record: Node | None, side: str) -> list[Node]:
