@@ -15,7 +15,7 @@ from PIL import Image
 import mgrf_registration as mgrf
 from mgrf_registration.api.dates import interval_days
 from mgrf_registration.base import errors
-from mgrf_registration.chest.scan import ScanInfo
+from mgrf_registration.chest.scan import CoarsePart, ScanInfo
 from mgrf_registration.formats.itk import image_from_volume, volume_from_image
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.pair.maps import MAPS
@@ -148,3 +148,16 @@ def test_every_error_crosses_to_another_process_unchanged():
     for error in [*(kind("Cause.") for kind in kinds), *special]:
         copy = pickle.loads(pickle.dumps(error))
         assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+
+def test_warping_by_a_failed_result_warns(phantom_result):
+    failed = replace(phantom_result, quality=replace(phantom_result.quality, verdict="failed"))
+    with pytest.warns(mgrf.Notice, match="NOT aligned"):
+        mgrf.warp_scan(failed)
+
+
+def test_points_in_voxels_are_refused_for_a_scan_whose_slices_were_resampled(phantom_result):
+    uneven = replace(phantom_result, followup_info=ScanInfo(coarse_parts=(CoarsePart((0, 0, 1), 0, 50, 5),)))
+    assert mgrf.evaluate(phantom_result, [40, 40, 40], [40, 40, 40], convention="voxel0").flags == [None]
+    with pytest.raises(mgrf.InputError, match="in voxels"):
+        mgrf.evaluate(uneven, [40, 40, 40], [40, 40, 40], convention="voxel0")

@@ -187,3 +187,9 @@ def test_a_changed_scan_is_noticed(folder, change):
     write_volume(changed[change], folder.parent / "followup.nrrd")
     with pytest.raises(InputError, match=r"follow-up scan at .* has changed"):
         _ = read_result(folder).scans
+
+
+def test_a_result_is_written_and_read_where_itk_takes_only_ascii(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("mgrf_registration.formats.itk_paths._ASCII_ONLY", True)
+    write_result(result, tmp_path / "résultat")
+    assert read_result(tmp_path / "résultat").transform([1, 2, 3]) == pytest.approx(result.transform([1, 2, 3]))

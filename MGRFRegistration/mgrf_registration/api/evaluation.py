@@ -24,7 +24,7 @@ def evaluate(
 
     The result's own guides do not count. Refuses lists in which no pair counts. The scans are not read.
     """
-    pairs = read_point_pairs((baseline_points, followup_points), result.grids, convention, pair_by)
+    pairs = read_point_pairs((baseline_points, followup_points), result.voxel_grids, convention, pair_by)
     errors = errors_at(result, pairs, tolerance_mm)
     if all(errors.flags):
         flags = sorted(set(filter(None, errors.flags)))
@@ -40,7 +40,7 @@ def errors_at(result: RegisteredPair, pairs: Sequence[LandmarkPair], tolerance_m
 
 
 def read_point_pairs(
-    sources: Sequence[PointSource], grids: Sequence[Grid], convention: str | None, pair_by: str | None
+    sources: Sequence[PointSource], grids: Sequence[Grid | None], convention: str | None, pair_by: str | None
 ) -> list[LandmarkPair]:
     """From the baseline's points and the follow-up's."""
     baseline, followup = (as_landmarks(source, grid, convention) for source, grid in zip(sources, grids, strict=True))

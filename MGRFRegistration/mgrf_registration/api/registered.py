@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 
-from mgrf_registration.api.sources import ImageSource, as_scan
+from mgrf_registration.api.sources import ImageSource, as_scan, voxel_grid
 from mgrf_registration.base.errors import ScanNotFound
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
@@ -32,6 +32,11 @@ class RegisteredPair(Result):
     def grids(self) -> tuple[Grid, Grid]:
         """Of the baseline and the follow-up, without reading either."""
         return self.records[0].grid, self.records[1].grid
+
+    @property
+    def voxel_grids(self) -> list[Grid | None]:
+        """For points given in voxels."""
+        return list(map(voxel_grid, self.grids, (self.baseline_info, self.followup_info)))
 
     def _repr_html_(self) -> str | None:
         """For notebooks. Without the scans they fall back on the plain text."""

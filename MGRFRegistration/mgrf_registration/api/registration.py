@@ -7,7 +7,7 @@ from os import PathLike
 
 from mgrf_registration.api.evaluation import read_point_pairs
 from mgrf_registration.api.registered import RegisteredPair, with_records
-from mgrf_registration.api.sources import ImageSource, PointSource, as_mask, as_scan
+from mgrf_registration.api.sources import ImageSource, PointSource, as_mask, as_scan, voxel_grid
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Progress
@@ -60,6 +60,7 @@ def register(
         # The pipeline takes about as long to import as the scans take to read.
         from mgrf_registration.pair.pipeline import register_scans
     first, second = (scan.result() for scan in reading)
+    grids = [voxel_grid(scan.volume.grid, scan.info) for scan in (first, second)]
     with one_blas_thread():
         result = register_scans(
             first,
@@ -67,7 +68,7 @@ def register(
             baseline_mask=masks[0].result(),
             followup_mask=masks[1].result(),
             settings=settings,
-            guides=_guide_arrays(guides, (first.volume.grid, second.volume.grid), convention, pair_by),
+            guides=_guide_arrays(guides, grids, convention, pair_by),
             progress=progress,
             cancelled=cancelled,
             on_affine=on_affine,
@@ -80,7 +81,7 @@ def register(
 
 
 def _guide_arrays(
-    guides: tuple[PointSource, PointSource] | None, grids: tuple[Grid, Grid], convention: str | None, by: str | None
+    guides: tuple[PointSource, PointSource] | None, grids: list[Grid | None], convention: str | None, by: str | None
 ) -> tuple[Array, Array] | None:
     """The pairs marked as guides or, if none is, all."""
     if guides is None:

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.chest.scan import Scan
+from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.formats.itk import volume_from_image
 from mgrf_registration.formats.masks import binary_mask
 from mgrf_registration.formats.points import read_landmarks
@@ -43,7 +43,12 @@ def as_mask(source: ImageSource | None, name: str) -> Volume | None:
     return None if source is None else binary_mask(as_scan(source, name).volume, f"The {name}")
 
 
-def as_landmarks(source: PointSource, grid: Grid, convention: str | None = None) -> list[Landmark]:
+def voxel_grid(grid: Grid, info: ScanInfo) -> Grid | None:
+    """The grid for points given in voxels. None if uneven slices were resampled, since their numbers then differ."""
+    return None if info.coarse_parts else grid
+
+
+def as_landmarks(source: PointSource, grid: Grid | None, convention: str | None = None) -> list[Landmark]:
     """From a landmark file, `Landmark`s, or numbers [n, 3] that are LPS mm unless `convention` says otherwise."""
     if isinstance(source, str | PathLike):
         return read_landmarks(Path(source), convention=convention, grid=grid)

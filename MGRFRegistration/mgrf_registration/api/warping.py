@@ -3,13 +3,15 @@
 The functions that return a `Volume` serve Slicer and the result folder; the others return SimpleITK images.
 """
 
+import warnings
+
 import numpy as np
 import SimpleITK as sitk
 
 from mgrf_registration.api.registered import RegisteredPair
 from mgrf_registration.api.sources import ImageSource, as_scan
 from mgrf_registration.base.cautions import WARPED_CAUTION
-from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.errors import InputError, Notice
 from mgrf_registration.base.parallel import chunks, parallel_map
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.hounsfield import hounsfield_offset, sparse_values
@@ -19,6 +21,7 @@ from mgrf_registration.geometry.pyramid import regrid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import AIR_HU, Volume
+from mgrf_registration.quality.assessment import Verdict
 
 _VOXELS_PER_SLAB = 1 << 22
 
@@ -29,6 +32,7 @@ def warp_scan(result: RegisteredPair, scan: ImageSource | None = None, *, onto: 
     What was not scanned is air. Warping can shrink a mass that has grown, so measure only on the original scans.
     """
     image = image_from_volume(warped_volume(result, scan, onto=onto))
+    _warn_if_failed(result)
     image.SetMetaData("caution", WARPED_CAUTION)
     return image
 
@@ -37,6 +41,7 @@ def warp_mask(result: RegisteredPair, mask: ImageSource, *, onto: str = "baselin
     """A mask or label map from the other scan's space, on the grid of the scan `onto`. Labels are never blended."""
     labels = as_scan(mask, "mask").volume
     warped = resample(labels, *_target(result, onto), fill=0, dtype=labels.array.dtype, nearest=True)
+    _warn_if_failed(result)
     return image_from_volume(warped)
 
 
@@ -73,6 +78,11 @@ def lung_volume(result: RegisteredPair, side: str) -> Volume:
 
     parallel_map(fill, chunks(len(box.array), _VOXELS_PER_SLAB // box.array[0].size))
     return mask
+
+
+def _warn_if_failed(result: RegisteredPair) -> None:
+    if result.verdict == Verdict.FAILED:
+        warnings.warn("The registration failed, so this image is NOT aligned.", Notice, stacklevel=3)
 
 
 def _index(side: str) -> int:

@@ -23,7 +23,9 @@ def _advice(error: BaseException) -> str:
         case SeriesNeeded():
             return "Give its number or UID with --baseline-series or --followup-series."
         case ConventionNeeded():
-            return "State it with --convention lps, ras, voxel0 or voxel1."
+            from mgrf_registration.formats.points import CONVENTIONS  # not above, as it loads numpy
+
+            return "State it with --convention:" + "".join(f"\n  {key}: {text}" for key, text in CONVENTIONS.items())
         case PairingNeeded():
             return "Use --pair-by label or --pair-by order."
         case ScanNotFound():

@@ -11,7 +11,8 @@ import SimpleITK as sitk
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.base.sides import SIDES
-from mgrf_registration.formats.itk import itk_file_name, transform_from_itk, transform_to_itk
+from mgrf_registration.formats.itk import transform_from_itk, transform_to_itk
+from mgrf_registration.formats.itk_paths import readable_by_itk, writable_by_itk
 from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.pair.result import Result
@@ -79,18 +80,20 @@ def load_transform(folder: str | PathLike[str]) -> Transform:
     path, stored = Path(folder) / "transform.h5", read_index(folder)
     with reading(f"The result in {folder}"):
         try:
-            return transform_from_itk(sitk.ReadTransform(itk_file_name(_unchanged(path, stored))))
+            with readable_by_itk(_unchanged(path, stored)) as name:
+                return transform_from_itk(sitk.ReadTransform(name))
         except RuntimeError as error:
             raise InputError(f"{path} is whole, but ITK cannot open it.{_path_hint(path)}") from error
 
 
 def _write_transform(transform: Transform, path: Path) -> None:
-    written, name = transform_to_itk(transform), itk_file_name(path)
-    with suppress(RuntimeError, FileNotFoundError):
+    written = transform_to_itk(transform)
+    with suppress(RuntimeError, FileNotFoundError), writable_by_itk(path) as name:
         sitk.WriteTransform(written, name)
         # ITK does not notice a full disk when it writes text.
         if path.suffix != ".tfm" or (
-            path.read_bytes().endswith(b"\n") and sitk.ReadTransform(name).GetParameters() == written.GetParameters()
+            Path(name).read_bytes().endswith(b"\n")
+            and sitk.ReadTransform(name).GetParameters() == written.GetParameters()
         ):
             return
     raise OSError(f"{path.parents[1] / path.name} could not be written. Is the disk full?{_path_hint(path)}")

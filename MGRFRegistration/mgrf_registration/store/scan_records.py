@@ -57,7 +57,16 @@ class ScanRecord:
 
     def describes(self, volume: Volume) -> bool:
         is_in_place = np.allclose(volume.grid.corners(), self.grid.corners(), rtol=0, atol=_SAME_PLACE_MM)
-        return is_in_place and volume.grid.shape == self.grid.shape and _fingerprint(volume) == self.fingerprint
+        if not is_in_place or volume.grid.shape != self.grid.shape:
+            return False
+        if _fingerprint(volume) == self.fingerprint:
+            return True
+        # In format 1, a NIfTI file's values that are not finite were read as 0.
+        is_float = volume.array.dtype.kind == "f"
+        return (
+            is_float
+            and _fingerprint(volume.with_array(np.nan_to_num(volume.array, posinf=0, neginf=0))) == self.fingerprint
+        )
 
     def _find(self) -> Scan:
         problem = f"is no longer at {self.places[-1]}" if self.places else "was not read from a file"
