@@ -12,7 +12,7 @@ from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.report.content import ReportContent
 from mgrf_registration.report.document import report_page, report_tables
 from mgrf_registration.store.index import adding_to, path_in_result
-from mgrf_registration.store.report_files import check_report_path, save_report
+from mgrf_registration.store.report_files import check_report_path, save_report_files
 
 
 def write_report(
@@ -30,7 +30,7 @@ def write_report(
     """
     check_report_path(Path(path))
     content = _content(result, errors, nodules)
-    return save_report(Path(path), report_page(content, identify=identify), report_tables(content))
+    return save_report_files(Path(path), report_page(content, identify=identify), report_tables(content))
 
 
 def add_report(result: RegisteredPair, folder: PathName, *, identify: bool = False, remark: str = "") -> Path:

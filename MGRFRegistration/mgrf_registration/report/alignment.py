@@ -8,7 +8,14 @@ from mgrf_registration.pair.map_styles import MAP_STYLES, MapStyle
 from mgrf_registration.pair.maps import ReviewMaps
 from mgrf_registration.pair.result import Result
 from mgrf_registration.report.page import Markup, picture, table, tag
-from mgrf_registration.report.pictures import STAGES_SHOWN, Windowed, checkerboards, heat_map, lung_planes, stage_title
+from mgrf_registration.report.pictures import (
+    STAGES_SHOWN,
+    Windowed,
+    checkerboard_title,
+    checkerboards,
+    heat_map,
+    lung_planes,
+)
 
 _MAPS_SHOWN = ("agreement", "confidence", "baseline-energy")
 _MOST_PAIRS_LISTED = 12
@@ -19,7 +26,7 @@ def checkerboard_section(baseline: Windowed, followup: Windowed, result: Result)
     for stage in STAGES_SHOWN:
         planes = checkerboards(baseline, followup, result, stage)
         pictures = _row(*map(picture, planes.values(), planes))
-        stages.append(tag("div", tag("h3", stage_title(result, stage)), pictures, class_="whole"))
+        stages.append(tag("div", tag("h3", checkerboard_title(result, stage)), pictures, class_="whole"))
     reading = (
         "Grey tiles are the baseline and sepia tiles the follow-up. Where the lungs are aligned, vessels and "
         "fissures run on across the tiles' edges. Only the lungs are registered: the chest wall may not match. "

@@ -97,7 +97,7 @@ def checkerboards(baseline: Windowed, followup: Windowed, result: Result, stage:
     return dict(zip(planes, images, strict=True))
 
 
-def stage_title(result: Result, stage: str) -> str:
+def checkerboard_title(result: Result, stage: str) -> str:
     if stage == "before":
         return "Before registration"
     return "The failed attempt: NOT aligned" if result.verdict == Verdict.FAILED else "After registration"
@@ -108,7 +108,9 @@ def checkerboard_strip(baseline: Volume, followup: Volume, result: Result, stage
     planes = checkerboards(Windowed.of(baseline), Windowed.of(followup), result, stage).values()
     row = np.hstack([np.asarray(image) for image in planes])
     strip = Image.fromarray(np.pad(row, ((0, 2 * _CAPTION_PIXELS), (0, 0), (0, 0))))
-    caption = f"{stage_title(result, stage)}. Grey: baseline. Sepia: follow-up. {WARPED_CAUTION * (stage == 'after')}"
+    caption = (
+        f"{checkerboard_title(result, stage)}. Grey: baseline. Sepia: follow-up. {WARPED_CAUTION * (stage == 'after')}"
+    )
     ImageDraw.Draw(strip).text((8, len(row) + 6), caption, "white", ImageFont.load_default(_CAPTION_PIXELS))
     return strip
 

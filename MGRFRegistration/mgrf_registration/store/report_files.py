@@ -27,7 +27,7 @@ def check_report_path(path: Path) -> None:
     _earlier_digests(path)
 
 
-def save_report(path: Path, page: str, tables: dict[str, bytes]) -> list[Path]:
+def save_report_files(path: Path, page: str, tables: dict[str, bytes]) -> list[Path]:
     """`tables` are by the endings of their names. An earlier report's table that is no longer wanted is deleted."""
     ours, body = _earlier_digests(path), page.encode()
     digests = " ".join(hashlib.sha256(data).hexdigest() for data in (body, *tables.values()))
