@@ -94,8 +94,6 @@ class SliceView(_View):
         factory = slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance()
         self._image = vtk.vtkActor2D()
         self._image.SetMapper(vtk.vtkImageMapper())
-        self._image.GetMapper().SetColorWindow(255)
-        self._image.GetMapper().SetColorLevel(127.5)
         self._image.GetProperty().SetDisplayLocationToBackground()
         super().__init__(application_logic, node, factory, _SLICE_MANAGERS, [self._image])
         self.renderer.GetActiveCamera().ParallelProjectionOn()
@@ -103,6 +101,8 @@ class SliceView(_View):
         self._style.SetSliceLogic(self.logic)
         self._style.SetDisplayableManagers(self.managers)
         self._style.SetInteractor(self.interactor)
+        find_manager = self.managers.GetDisplayableManagerByClassName
+        self.widget = SimpleNamespace(displayableManagerByClassName=find_manager, colorWindow=255, colorLevel=127.5)
         self.controllers = [SliceController(self.logic), SliceController(self.logic)]
 
     @property
@@ -116,6 +116,8 @@ class SliceView(_View):
     def render(self):
         connection = self.logic.GetImageDataConnection()
         self._image.GetMapper().SetInputConnection(connection)
+        self._image.GetMapper().SetColorWindow(self.widget.colorWindow)
+        self._image.GetMapper().SetColorLevel(self.widget.colorLevel)
         self._image.SetVisibility(connection is not None)
         super().render()
 
@@ -172,8 +174,7 @@ class qSlicerLayoutManager(QtCore.QObject):
     def sliceWidget(self, name):
         if name not in self._views:
             return None
-        managers, (across, down) = self._views[name].managers, self._views[name].controllers
-        view = SimpleNamespace(displayableManagerByClassName=managers.GetDisplayableManagerByClassName)
+        view, (across, down) = self._views[name].widget, self._views[name].controllers
         return SimpleNamespace(
             sliceView=lambda: view, sliceController=lambda: across, sliceVerticalController=lambda: down
         )

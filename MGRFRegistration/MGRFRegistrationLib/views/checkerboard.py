@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import slicer
 import vtk
-from vtk.util.numpy_support import numpy_to_vtk
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.geometry.grid import Grid
+from MGRFRegistrationLib.scene.coordinates import to_lps
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.store import SIDES
@@ -22,14 +25,14 @@ class Tiles:
     size_mm: float
     shift: float  # in tiles, along both axes
     swapped: bool
-    are_marked: bool
+    marked_within: Grid | None  # None for no marks
 
 
 class Checkerboard:
     """Tiles are fixed to the patient, so they move with pan and zoom."""
 
     def __init__(self, slice_logic: Any, renderer: Any) -> None:
-        self._logic, self._renderer, self._tiles = slice_logic, renderer, Tiles(1, 0, False, False)
+        self._logic, self._renderer, self._tiles = slice_logic, renderer, Tiles(1, 0, False, None)
         self._drawn: tuple[Any, ...] = ()
         self._mask = vtk.vtkImageData()  # 1 in the follow-up's tiles
         self._followup_tiles, self._shown_part = vtk.vtkImageToImageStencil(), vtk.vtkImageToImageStencil()
@@ -69,9 +72,18 @@ class Checkerboard:
 
     def _draw(self, slice_node: Any) -> None:
         axes = _pixel_axes(slice_node)
-        if (self._tiles, axes) == self._drawn:
-            return
-        self._drawn, tiles = (self._tiles, axes), self._tiles
+        if (self._tiles, axes) != self._drawn:
+            self._drawn = (self._tiles, axes)
+            self._draw_mask(axes)
+        within = self._tiles.marked_within
+        has_marks = within is not None and self._tiles.size_mm >= _SMALLEST_MARKED_TILE_PIXELS * abs(axes[0][1])
+        self._marks_actor.SetVisibility(has_marks)
+        if within is not None and has_marks:
+            mask = vtk_to_numpy(self._mask.GetPointData().GetScalars()).reshape(axes[1][0], axes[0][0])
+            self._marks.ShallowCopy(_marks_of(mask, slice_node, within))
+
+    def _draw_mask(self, axes: list[tuple[int, float, float]]) -> None:
+        tiles = self._tiles
         x, y = (
             (np.floor((np.arange(pixels) * step + first) / tiles.size_mm - tiles.shift) % 2).astype(np.uint8)
             for pixels, step, first in axes
@@ -80,10 +92,6 @@ class Checkerboard:
         self._mask.SetDimensions(len(x), len(y), 1)
         self._mask.GetPointData().SetScalars(numpy_to_vtk(mask.ravel(), deep=True))
         self._mask.Modified()
-        has_marks = tiles.are_marked and tiles.size_mm >= _SMALLEST_MARKED_TILE_PIXELS * abs(axes[0][1])
-        self._marks_actor.SetVisibility(has_marks)
-        if has_marks:
-            self._marks.ShallowCopy(_marks_of(mask))
 
 
 def _pixel_axes(slice_node: Any) -> list[tuple[int, float, float]]:
@@ -96,10 +104,13 @@ def _pixel_axes(slice_node: Any) -> list[tuple[int, float, float]]:
     return axes
 
 
-def _marks_of(mask: Array) -> Any:
+def _marks_of(mask: Array, slice_node: Any, within: Grid) -> Any:
     """A bracket for each tile, in the colour of its scan."""
     lefts, tops = np.flatnonzero(np.diff(mask[0])) + 1, np.flatnonzero(np.diff(mask[:, 0]))
     x, y = (each.ravel() for each in np.meshgrid(lefts, tops))
+    xy_to_ras = slicer.util.arrayFromVTKMatrix(slice_node.GetXYToRAS())[:3]
+    is_inside = within.contains(to_lps(np.column_stack([x, y, 0 * x, 0 * x + 1]) @ xy_to_ras.T))
+    x, y = x[is_inside], y[is_inside]
     ends = (np.column_stack([x, y, 0 * x])[:, None] + _BRACKET + 0.5).reshape(-1, 3)
     colours = (255 * np.array([COLOURS[side] for side in SIDES])).astype(np.uint8)[mask[y, x]]
     points, cells, marks = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()

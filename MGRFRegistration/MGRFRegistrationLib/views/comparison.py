@@ -53,14 +53,16 @@ class Comparison:
         twins, options = self._twins, self._options
         if options.mode == Mode.TWO_COLOUR:
             baseline, followup = twins.unwarped("baseline", f"{_TABLE}Magenta"), twins.aligned(f"{_TABLE}Green")
-            return Layers(baseline, followup, 1, is_added=True, caption=self._key(_MAGENTA, _GREEN))
+            # Half of each, doubled. Slicer's Add compositing reads past its image, and can crash, when a view grows.
+            return Layers(baseline, followup, 0.5, gain=2, caption=self._key(_MAGENTA, _GREEN))
         baseline = twins.unwarped("baseline")
         if options.mode == Mode.DIFFERENCE:  # half of one plus half of the other's negative: signed, unlike Subtract
             return Layers(baseline, twins.aligned(f"{_TABLE}InvertedGrey"), 0.5)
         both = Layers(baseline, twins.aligned(), 1)
         if options.mode == Mode.CHECKERBOARD:
-            tiles = Tiles(options.tile_mm, options.tile_shift, options.tiles_swapped, options.tile_marks)
-            key = self._key(COLOURS["baseline"], COLOURS["followup"]) if tiles.are_marked else Caption()
+            marked = self._review.scans.image("baseline").volume.grid if options.tile_marks else None
+            tiles = Tiles(options.tile_mm, options.tile_shift, options.tiles_swapped, marked)
+            key = self._key(COLOURS["baseline"], COLOURS["followup"]) if marked else Caption()
             return replace(both, tiles=tiles, caption=key)
         if options.mode == Mode.FLICKER:
             return replace(both, flickers=True)

@@ -35,6 +35,11 @@ def let_mouse_window_foreground(view_name: str, is_allowed: bool) -> None:
         windowing.SetAdjustForegroundWindowLevelEnabled(is_allowed)
 
 
+def set_gain(view_name: str, gain: float) -> None:
+    view = slicer.app.layoutManager().sliceWidget(view_name).sliceView()
+    view.colorWindow, view.colorLevel = 255 / gain, 127.5 / gain
+
+
 def renderer_of(view_name: str) -> Any:
     """None for a view that has no widget."""
     manager = _windowing_manager(view_name)

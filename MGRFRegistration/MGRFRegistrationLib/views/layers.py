@@ -24,7 +24,7 @@ class Layers:
     background: Node | None
     foreground: Node | None = None
     opacity: float = 0.0
-    is_added: bool = False
+    gain: float = 1.0  # of the whole picture's brightness
     tiles: Tiles | None = None
     flickers: bool = False
     is_map: bool = False  # so the foreground's window is not the reader's to change
@@ -101,7 +101,7 @@ class _HeldView:
             composite.SetForegroundVolumeID(_id_of(layers.foreground))
             composite.SetForegroundOpacity(layers.opacity)
             composite.SetClipToBackgroundVolume(True)
-            composite.SetCompositing(self._compositing())
+            composite.SetCompositing(composite.Alpha)
         self._draw(layers)
 
     def release(self) -> None:
@@ -111,19 +111,17 @@ class _HeldView:
     def has_volumes(self) -> bool:
         composite, layers = self.composite, self.layers
         found = (composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID(), composite.GetCompositing())
-        return found == (_id_of(layers.background), _id_of(layers.foreground), self._compositing())
+        return found == (_id_of(layers.background), _id_of(layers.foreground), composite.Alpha)
 
     def has_opacity(self) -> bool:
         """Slicer's own slider rounds it."""
         return not self.layers.foreground or abs(self.composite.GetForegroundOpacity() - self.layers.opacity) < 0.006
 
-    def _compositing(self) -> int:
-        return int(self.composite.Add if self.layers.is_added else self.composite.Alpha)
-
     def _draw(self, layers: Layers) -> None:
         if not self._renderer:
             return
         desktop.let_mouse_window_foreground(self._name, not layers.is_map)
+        desktop.set_gain(self._name, layers.gain)
         if layers.tiles:
             self._checkerboard = self._checkerboard or Checkerboard(self._logic, self._renderer)
             self._checkerboard.set_tiles(layers.tiles)

@@ -14,7 +14,7 @@ from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop
-from MGRFRegistrationLib.views.framing import Pose, centre_of, poses, set_height
+from MGRFRegistrationLib.views.framing import Pose, centre_of, poses, set_span, span_of
 from MGRFRegistrationLib.views.lines import Lines, crosses
 from MGRFRegistrationLib.views.options import ViewOptions
 
@@ -98,7 +98,7 @@ class LinkedViews:
         self._is_moving = True
         modifying = follower.StartModify()
         follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
-        set_height(follower, leader.GetFieldOfView()[1])
+        set_span(follower, span_of(leader))
         follower.JumpSliceByCentering(*to_ras(place).tolist())
         follower.UpdateMatrices()
         follower.EndModify(modifying)

@@ -36,6 +36,7 @@ class ReviewViews:
         self._twins = Twins(review)
         self._comparison = Comparison(review, self.options, self._twins, self.maps)
         self._layers, self._layout, self._model = SliceLayers(self._on_layers_lost), BorrowedLayout(), ModelDisplay()
+        self._zoom = framing.ZoomKeeper()
         self._links, self._sides = LinkedViews(review), SideNodes(self._twins)
         self._picker, self._framing = Picker(review.changed.emit), FramingState(review.scans)
         self._pair: list[Node | None] | None = None  # that we last put in the views, until we clear them
@@ -193,6 +194,7 @@ class ReviewViews:
         self._latest_loaded = desktop.latest_loaded_ids()
         self._links.is_held &= self._picker.is_active
         self._layout.use(Layout.SIDE_BY_SIDE if is_side_by_side else Layout.CHART if chart else Layout.THREE_PLANES)
+        self._zoom.start()  # before the links, which must not take a resize for a zoom
         astray = self._views_on_other_scans()
         self._layers.show(*self._comparison.layers())
         self._twins.share_window()
@@ -248,6 +250,7 @@ class ReviewViews:
             self._model.remove()
             self._comparison.remove_map()
             self._layout.give_back()
+            self._zoom.stop()
         if keep_aligned:
             self._twins.release()
         else:
@@ -262,6 +265,7 @@ class ReviewViews:
 
     def _on_scene_loaded(self, _scene: Node) -> None:
         """It brings its own layout, layers and positions."""
+        self._zoom.stop()
         self._has_lost_layers, self._left_at = False, None
         self._links.stop()
         self._layout.insist()
