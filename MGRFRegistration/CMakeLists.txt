@@ -71,6 +71,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/views/overlay.py
   MGRFRegistrationLib/views/pairs.py
   MGRFRegistrationLib/views/picker.py
+  MGRFRegistrationLib/views/reopened.py
   MGRFRegistrationLib/views/review_views.py
   MGRFRegistrationLib/views/sides.py
   MGRFRegistrationLib/views/twins.py

@@ -44,6 +44,14 @@ class MGRFRegistration(ScriptedLoadableModule):
         )
         slicer.app.connect("startupCompleted()", _offer_sample_data)
         _offer_sample_data()  # a module that was dropped on the window has missed that signal
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, _on_scene_loaded)
+
+
+def _on_scene_loaded(scene: Any, _event: str) -> None:
+    if scene.GetSingletonNode("MGRFRegistration", "vtkMRMLScriptedModuleNode"):
+        from MGRFRegistrationLib.views.reopened import fill_empty_views
+
+        fill_empty_views()
 
 
 def _load_sample(_source: Any) -> None:

@@ -242,6 +242,12 @@ class Desktop:
     def quit(self):
         unwrap(slicer.app).aboutToQuit.emit()
 
+    def renew_sliders(self):
+        """Views outlive a test. This makes the lower ones, if made already, act as new at the next change of layout."""
+        for name, view in self.views.items():
+            if name.endswith("+"):
+                view.controllers[0].queue_first_move()
+
     def three_d_view(self):
         if "1" not in self.views:
             self.views["1"] = ThreeDView(self._logic, self.scene.GetFirstNodeByClass("vtkMRMLViewNode"))

@@ -77,6 +77,9 @@ class SliceController(QtCore.QObject):
         super().__init__()
         self._logic = logic
         self._moved.connect(self.setSliceOffsetValue, QtCore.Qt.QueuedConnection)
+        self.queue_first_move()
+
+    def queue_first_move(self):
         self._moved.emit(0.0)
 
     @QtCore.pyqtSlot(float)
