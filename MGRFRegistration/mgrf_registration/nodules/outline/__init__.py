@@ -1,0 +1,1 @@
+"""From a point to an outline: a small learned network, and the search that centres it on the nodule."""

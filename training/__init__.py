@@ -1,0 +1,1 @@
+"""Trains the network that outlines nodules. See docs/nodules.md."""
