@@ -260,6 +260,7 @@ set(MODULE_PYTHON_SCRIPTS
   )
 
 set(MODULE_PYTHON_RESOURCES
+  mgrf_registration/nodules/outline/network.npz
   )
 
 set(PROJECT_RESOURCES

@@ -20,6 +20,7 @@ from mgrf_registration.base.version import VERSION as __version__
 if TYPE_CHECKING:
     from mgrf_registration.api.evaluation import evaluate
     from mgrf_registration.api.maps import checkerboard, compute_map
+    from mgrf_registration.api.measuring import measure_nodule, measure_nodules
     from mgrf_registration.api.nodules import follow_nodules, read_nodules
     from mgrf_registration.api.registration import register
     from mgrf_registration.api.reports import write_report
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.evaluation": ["evaluate"],
     "api.maps": ["checkerboard", "compute_map"],
+    "api.measuring": ["measure_nodule", "measure_nodules"],
     "api.nodules": ["follow_nodules", "read_nodules"],
     "api.registration": ["register"],
     "api.reports": ["write_report"],
@@ -56,6 +58,8 @@ __all__ = [
     "evaluate",
     "follow_nodules",
     "lung_mask",
+    "measure_nodule",
+    "measure_nodules",
     "read_landmark_errors",
     "read_nodules",
     "read_result",

@@ -9,6 +9,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.nodule import Nodule
+from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import change_texts, figure_texts
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
@@ -95,7 +96,7 @@ class NodulesSection(Section):
             changes = change_texts(nodule, days)
             self._figures.fit_height()
             lines = [f"{title}: {text}" for title, text in changes.items() if title not in _LISTED_CHANGES]
-            notes = list(nodule.notes(days))
+            notes = notes_on(nodule, days)
             if any(has_other_segments(self._nodules.outline_node(self._key, side)) for side in SIDES):
                 notes.append(_("Added segments are not measured. To change the outline, press Edit and paint."))
         self.say(ui.noduleFlags, "\n".join(lines))

@@ -8,9 +8,10 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule
-from mgrf_registration.nodules.patch import NOT_CT, CtScan
+from mgrf_registration.nodules.nodule import Nodule
+from mgrf_registration.nodules.patch import NOT_CT
 from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.store.nodule_fields import nodule_from_dict, nodule_to_dict
 from MGRFRegistrationLib.scene.nodes import Node
@@ -121,9 +122,7 @@ class Nodules:
     def _tracker(self) -> NoduleTracker:
         if reason := self.why_not_measurable():
             raise InputError(reason)
-        images = {side: self._review.scans.image(side) for side in SIDES}
-        scans = {side: CtScan(image.volume.upright(), image.hounsfield_offset or 0) for side, image in images.items()}
-        return NoduleTracker(self._review.alignment.require_result(), scans)
+        return NoduleTracker.of(self._review.alignment.require_result(), *map(self._review.scans.scan, SIDES))
 
     def _take_outline(self, key: int, side: str) -> None:
         node = self.outline_node(key, side)
@@ -176,4 +175,4 @@ class Nodules:
 
 
 def _node_name(label: str, side: str) -> str:
-    return f"{label} {SCAN_TITLES[side]}"
+    return f"{label} {SIDE_TITLES[side]}"

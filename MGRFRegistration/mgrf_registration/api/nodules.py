@@ -5,23 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mgrf_registration.api.dates import interval_days
+from mgrf_registration.api.measuring import nodule_marks
 from mgrf_registration.api.registered import RegisteredPair
-from mgrf_registration.api.sources import PathName, PointSource, as_landmarks
+from mgrf_registration.api.sources import PathName, PointSource
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.base.parallel import parallel_map
+from mgrf_registration.base.parallel import one_blas_thread, parallel_map
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from mgrf_registration.base.text import aligned_table
-from mgrf_registration.geometry.grid import Grid
-from mgrf_registration.landmarks.landmark import Landmark
 from mgrf_registration.nodules.nodule import Nodule
+from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import record_of, summary_table
 from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.store.nodule_files import load_nodules, write_nodules
-
-MOST_NODULES = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +29,7 @@ class FollowedNodules:
         """A table, and each note once with the nodules that it is about."""
         labels_by_note: dict[str, list[str]] = {}
         for nodule in self.nodules:
-            for note in nodule.notes(self.days):
+            for note in notes_on(nodule, self.days):
                 labels_by_note.setdefault(note, []).append(nodule.label)
         notes = (f"{', '.join(labels)}: {note}" for note, labels in labels_by_note.items())
         return "\n".join([aligned_table(summary_table(self.nodules, self.days)), *notes])
@@ -62,29 +58,15 @@ def follow_nodules(
     if marked_on not in SIDES:
         raise InputError(f"There is no scan {marked_on!r}. Choose from: {', '.join(SIDES)}.")
     grid = result.grids[SIDES.index(marked_on)]
-    marks = as_landmarks(points, grid, convention)
-    _check_marks(marks, grid, marked_on)
+    marks = zip(*nodule_marks(points, grid, convention, f"the {SIDE_TITLES[marked_on]} scan"), strict=True)
     baseline, followup = result.scans
     days = interval_days(baseline.info, followup.info, days)
-    tracker = NoduleTracker.of(result, baseline.volume, followup.volume)
-    labelled = [(mark.label or f"N{number}", np.array(mark.lps)) for number, mark in enumerate(marks, 1)]
-    return FollowedNodules(parallel_map(lambda mark: tracker.follow(mark[1], marked_on, mark[0]), labelled), days)
+    tracker = NoduleTracker.of(result, baseline, followup)
+    with one_blas_thread():
+        return FollowedNodules(parallel_map(lambda mark: tracker.follow(mark[1], marked_on, mark[0]), marks), days)
 
 
 def read_nodules(folder: PathName) -> FollowedNodules | None:
     """None if none were measured on the result that is now in `folder`."""
     nodules, days = load_nodules(Path(folder))
     return FollowedNodules(nodules, days) if nodules else None
-
-
-def _check_marks(marks: Sequence[Landmark], grid: Grid, marked_on: str) -> None:
-    if not marks or len(marks) > MOST_NODULES:
-        raise InputError(f"There are {len(marks)} nodule points. Give from 1 to {MOST_NODULES}.")
-    for number, mark in enumerate(marks, 1):
-        if mark.lps is None:
-            raise InputError(f"Nodule point {number} ({mark.label}) was never placed. Place it, or delete it.")
-    if not grid.contains(np.array([mark.lps for mark in marks])).any():
-        raise InputError(
-            f"No nodule point lies inside the {SIDE_TITLES[marked_on]} scan. "
-            "Check which scan the points were marked on, and their coordinate convention."
-        )

@@ -87,5 +87,5 @@ def _with_nodules(outcome: Outcome, task: Task, result: RegisteredPair) -> Outco
     assert task.nodules
     found = follow_nodules(result, task.nodules, days=task.days, convention=task.job.convention)
     add_to_result(result, task.job.out, nodules=found)
-    flags = Counter(record["bts"] or record["status"] for record in found.records())
+    flags = Counter(record["change"] or record["status"] for record in found.records())
     return replace(outcome, nodules="; ".join(f"{count} {flag}" for flag, count in flags.items()))

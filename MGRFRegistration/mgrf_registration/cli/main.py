@@ -18,6 +18,7 @@ COMMANDS = {
     "demo": "Register a simulated pair of scans, with nothing to download",
     "register": "Align the lungs of a follow-up scan with a baseline scan",
     "evaluate": "Measure a result's error at landmark pairs",
+    "measure": "Outline and measure nodules on one scan",
     "nodules": "Find nodules in the follow-up scan and measure their growth",
     "report": "Write a result's report as one HTML page",
     "batch": "Register every pair in a manifest",

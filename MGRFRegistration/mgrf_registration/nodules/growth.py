@@ -1,54 +1,79 @@
-"""Change between two measurements, and what two guidelines call it. Flags, not a diagnosis."""
+"""Change between two measurements, and whether it is more than measuring can cause."""
 
 import math
 from dataclasses import dataclass
+from enum import StrEnum
 
-from mgrf_registration.nodules.figures import Figures
+from mgrf_registration.nodules.figures import Figures, Texture
 
-BTS_GROWTH = 0.25  # same-day rescans differ by up to this share of the volume
-BTS_FAST_DAYS, BTS_SLOW_DAYS = 400, 600
-LUNG_RADS_GROWTH_MM = 1.5
-RULES = (
-    f"BTS 2015 calls {BTS_GROWTH:.0%} more volume growth; Lung-RADS 2022, over {LUNG_RADS_GROWTH_MM} mm more mean "
-    "diameter within 12 months. They may disagree."
-).replace("%", " %")
-_YEAR_DAYS = 366
+# The uncertainty of a change in volume, in per cent: a base, plus a part for the slices' thickness over the nodule's
+# diameter. `python -m benchmarks.nodules` measures how often unchanged nodules pass it.
+_BASE_PERCENT = {Texture.SOLID: 10, Texture.PART_SOLID: 16, Texture.GROUND_GLASS: 16}
+_PERCENT_PER_SLICE_SHARE = 30
+_UNEQUAL_SLICES_WEIGHT = 0.5  # of the difference in thickness, added to the thicker
+_LEAST_PERCENT = 15  # same-day rescans of solid nodules from 8 mm differ by 13 to 17 % (de Hoop et al., 2009)
+_SOLID_PART_MM = 1.0  # the least change in a solid part's mean diameter that counts
+_NEW_SOLID_PART_MM = 3.0
+
+
+class Change(StrEnum):
+    GROWTH = "growth"
+    NOT_MEASURABLE = "no measurable change"
+    SMALLER = "smaller"
 
 
 @dataclass(frozen=True)
 class Growth:
-    volume_change_percent: float
+    """Figures are rounded as they are shown, and every flag is decided on those."""
+
+    volume_change_percent: int
+    uncertainty_percent: int
     mean_diameter_change_mm: float
+    solid_change_mm: float | None  # None if both are solid, or it is not known
     doubling_days: float | None
-    bts: str
-    lung_rads: str
+    change: Change
+    solid_grew: bool  # a solid part is new, or measurably larger
 
 
 def growth_between(earlier: Figures, later: Figures, days: float | None) -> Growth:
     """`days` is not negative."""
-    ratio, change_mm = later.volume_mm3 / earlier.volume_mm3, later.mean_mm - earlier.mean_mm
-    doubling = days * math.log(2) / math.log(ratio) if days and ratio >= 1 + BTS_GROWTH else None
-    return Growth(100 * (ratio - 1), change_mm, doubling, _bts(ratio, doubling), _lung_rads(change_mm, days))
+    ratio = later.volume_mm3 / earlier.volume_mm3
+    percent, uncertainty = round(100 * (ratio - 1)), uncertainty_percent(earlier, later)
+    whole = Change.GROWTH if percent > uncertainty else Change.SMALLER if percent < -uncertainty else None
+    solid_change_mm = _solid_change_mm(earlier, later)
+    solid_grew = solid_change_mm is not None and _solid_grew(earlier, later, solid_change_mm)
+    return Growth(
+        volume_change_percent=percent,
+        uncertainty_percent=uncertainty,
+        mean_diameter_change_mm=_tenths_between(earlier.mean_mm, later.mean_mm),
+        solid_change_mm=solid_change_mm,
+        doubling_days=days * math.log(2) / math.log(ratio) if days and whole is Change.GROWTH else None,
+        change=Change.GROWTH if solid_grew else whole or Change.NOT_MEASURABLE,
+        solid_grew=solid_grew,
+    )
 
 
-def _bts(ratio: float, doubling_days: float | None) -> str:
-    if ratio < 1 + BTS_GROWTH:
-        return "smaller" if ratio <= 1 - BTS_GROWTH else "no growth"
-    if doubling_days is None:
-        return "growth"
-    if doubling_days < BTS_FAST_DAYS:
-        return f"growth, doubling under {BTS_FAST_DAYS} days"
-    if doubling_days <= BTS_SLOW_DAYS:
-        return f"growth, doubling in {BTS_FAST_DAYS} to {BTS_SLOW_DAYS} days"
-    return f"growth, doubling over {BTS_SLOW_DAYS} days"
+def uncertainty_percent(*both: Figures, of_solid_part: bool = False) -> int:
+    """The change in volume that an unchanged nodule of this size, texture and protocol rarely shows."""
+    thin, thick = sorted(figures.slice_mm for figures in both)
+    across_mm = min((figures.solid_mm or 0) if of_solid_part else figures.mean_mm for figures in both)
+    slice_share = (thick + _UNEQUAL_SLICES_WEIGHT * (thick - thin)) / across_mm
+    base = max(_BASE_PERCENT[figures.texture] for figures in both)
+    return max(_LEAST_PERCENT, round(base + _PERCENT_PER_SLICE_SHARE * slice_share))
 
 
-def _lung_rads(change_mm: float, days: float | None) -> str:
-    if change_mm <= LUNG_RADS_GROWTH_MM:
-        return "smaller" if change_mm < -LUNG_RADS_GROWTH_MM else "no growth"
-    if days is None:
-        return f"over {LUNG_RADS_GROWTH_MM} mm, interval unknown"
-    # Over a longer interval, some 12 months certainly held the growth only if the average rate was enough.
-    if change_mm * _YEAR_DAYS > LUNG_RADS_GROWTH_MM * days:
-        return "growth"
-    return f"over {LUNG_RADS_GROWTH_MM} mm, but in more than 12 months"
+def _solid_change_mm(earlier: Figures, later: Figures) -> float | None:
+    if earlier.solid_mm is None or later.solid_mm is None or earlier.texture is later.texture is Texture.SOLID:
+        return None
+    return _tenths_between(earlier.solid_mm, later.solid_mm)
+
+
+def _solid_grew(earlier: Figures, later: Figures, change_mm: float) -> bool:
+    if not earlier.solid_mm3 or not later.solid_mm3:
+        return change_mm >= _NEW_SOLID_PART_MM
+    percent = 100 * (later.solid_mm3 / earlier.solid_mm3 - 1)
+    return change_mm >= _SOLID_PART_MM and percent > uncertainty_percent(earlier, later, of_solid_part=True)
+
+
+def _tenths_between(earlier_mm: float, later_mm: float) -> float:
+    return round(round(later_mm, 1) - round(earlier_mm, 1), 1)

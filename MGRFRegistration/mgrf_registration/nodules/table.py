@@ -1,46 +1,69 @@
 """Nodules as rows: every figure for files, and a short wording for people."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.figures import Figures
-from mgrf_registration.nodules.growth import Growth
-from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule
+from mgrf_registration.nodules.guidelines import bts_flag, lung_rads_flag
+from mgrf_registration.nodules.nodule import Nodule
+from mgrf_registration.nodules.notes import notes_on
 
-_FIGURES = {
-    "mm3": "volume_mm3",
-    "long_mm": "long_mm",
-    "short_mm": "short_mm",
-    "mean_mm": "mean_mm",
-    "mean_hu": "mean_hu",
-    "texture": "texture",
+type Record = dict[str, Any]
+
+# Each figure's name in `Figures`, with its title and format.
+FIGURES = {
+    "volume_mm3": ("Volume, mm³", ".0f"),
+    "long_mm": ("Long diameter, mm", ".1f"),
+    "short_mm": ("Short diameter, mm", ".1f"),
+    "mean_mm": ("Mean diameter, mm", ".1f"),
+    "mean_hu": ("Mean HU", "z.0f"),
+    "texture": ("Texture", ""),
+    "solid_mm": ("Solid part, mm", ".1f"),
+    "plane": ("Diameters' plane", ""),
 }
+_CHANGES = (
+    *("volume_change_percent", "mean_diameter_change_mm", "doubling_days"),
+    *("change", "uncertainty_percent", "solid_change_mm"),
+)
 _MISSING = "-"
 
 
-def record_of(nodule: Nodule, days: float | None) -> dict[str, Any]:
+def record_of(nodule: Nodule, days: float | None) -> Record:
     """Flat, and None wherever there is no figure."""
-    record: dict[str, Any] = {"label": nodule.label, "status": nodule.status(days)}
-    for scan in SCAN_TITLES:
+    record: Record = {"label": nodule.label, "status": nodule.status(days)}
+    for scan in SIDES:
         sighting = nodule.on(scan)
         record[f"{scan}_lps"] = None if sighting.point is None else sighting.point.round(3).tolist()
-        record |= {
-            f"{scan}_{key}": sighting.figures and getattr(sighting.figures, name) for key, name in _FIGURES.items()
-        }
-    growth = nodule.growth(days)
-    record |= asdict(growth) if growth else dict.fromkeys(field.name for field in fields(Growth))
-    record |= {"days": days, "confidence": nodule.confidence, "notes": nodule.notes(days)}
-    return {key: round(value, 2) if isinstance(value, float) else value for key, value in record.items()}
+        for name in FIGURES:
+            record[f"{scan}_{name.removeprefix('volume_')}"] = sighting.figures and getattr(sighting.figures, name)
+    growth, (earlier, later) = nodule.growth(days), (one.figures for one in nodule.in_time_order(days))
+    record |= {name: growth and getattr(growth, name) for name in _CHANGES} | {"bts": None, "lung_rads": None}
+    if growth and earlier and later:
+        record["bts"] = bts_flag(earlier, later, growth)
+        record["lung_rads"] = lung_rads_flag(earlier, growth, days and abs(days))
+    return plain(record | {"days": days, "confidence": nodule.confidence, "notes": notes_on(nodule, days)})
+
+
+def plain(record: Record) -> Record:
+    """With numbers to two decimals, and enums as their text."""
+    return {
+        key: round(value, 2) if isinstance(value, float) else str(value) if isinstance(value, str) else value
+        for key, value in record.items()
+    }
 
 
 def spreadsheet(nodules: Sequence[Nodule], days: float | None) -> tuple[list[str], list[list[object]]]:
-    """A header and rows for `write_table`. There must be a nodule."""
+    return spreadsheet_of(record_of(nodule, days) for nodule in nodules)
+
+
+def spreadsheet_of(records: Iterable[Record]) -> tuple[list[str], list[list[object]]]:
+    """A header and rows for `write_table`, with three columns for a point. There must be a record."""
     rows = []
-    for nodule in nodules:
+    for record in records:
         row: dict[str, object] = {}
-        for key, value in record_of(nodule, days).items():
-            if key.endswith("_lps"):
+        for key, value in record.items():
+            if key.endswith("lps"):
                 row |= {key[:-3] + axis: value and value[n] for n, axis in enumerate("lps")}
             else:
                 row[key] = " ".join(value) if key == "notes" else value
@@ -50,34 +73,36 @@ def spreadsheet(nodules: Sequence[Nodule], days: float | None) -> tuple[list[str
 
 def figure_texts(figures: Figures | None) -> dict[str, str]:
     """By title."""
-    titles = ("Volume, mm³", "Long diameter, mm", "Short diameter, mm", "Mean diameter, mm", "Mean HU", "Texture")
-    formats = (".0f", ".1f", ".1f", ".1f", "z.0f", "")
-    return {
-        title: format(getattr(figures, name), form) if figures else _MISSING
-        for title, name, form in zip(titles, _FIGURES.values(), formats, strict=True)
-    }
+    return {title: _text(figures and getattr(figures, name), form) for name, (title, form) in FIGURES.items()}
 
 
 def change_texts(nodule: Nodule, days: float | None) -> dict[str, str]:
-    """By title. Each flag is named after its rule, since they disagree at times."""
-    growth = nodule.growth(days)
+    """By title. "Change" is our own rule; each guideline's flag has its name, since they disagree at times."""
+    record = record_of(nodule, days)
     return {
-        "Status": nodule.status(days),
-        "Volume change": f"{growth.volume_change_percent:+z.0f} %" if growth else _MISSING,
-        "Mean diameter change": f"{growth.mean_diameter_change_mm:+z.1f} mm" if growth else _MISSING,
-        "Doubling time": f"{growth.doubling_days:.0f} days" if growth and growth.doubling_days else _MISSING,
-        "BTS 2015": growth.bts if growth else _MISSING,
-        "Lung-RADS 2022": growth.lung_rads if growth else _MISSING,
-        "Local confidence": _MISSING if nodule.confidence is None else f"{nodule.confidence:.2f}",
+        "Status": record["status"],
+        "Change": _text(record["change"]),
+        "Volume change": _text(record["volume_change_percent"], "+d", " %"),
+        "Uncertainty": _text(record["uncertainty_percent"], "d", " %"),
+        "Mean diameter change": _text(record["mean_diameter_change_mm"], "+z.1f", " mm"),
+        "Solid part change": _text(record["solid_change_mm"], "+z.1f", " mm"),
+        "Doubling time": _text(record["doubling_days"], ".0f", " days"),
+        "BTS 2015": _text(record["bts"]),
+        "Lung-RADS 2022": _text(record["lung_rads"]),
+        "Local confidence": _text(record["confidence"], ".2f"),
     }
 
 
 def summary_table(nodules: Sequence[Nodule], days: float | None) -> list[list[str]]:
     """A header and a row for each nodule, as text."""
-    changes = ("Volume change", "Doubling time", "BTS 2015", "Lung-RADS 2022")
+    changes = ("Volume change", "Change", "Doubling time", "BTS 2015", "Lung-RADS 2022")
     rows = [["Nodule", "Status", "Baseline mm³", "Follow-up mm³", *changes]]
     for nodule in nodules:
-        volumes = [figure_texts(nodule.on(scan).figures)["Volume, mm³"] for scan in SCAN_TITLES]
+        volumes = [figure_texts(nodule.on(scan).figures)["Volume, mm³"] for scan in SIDES]
         texts = change_texts(nodule, days)
         rows.append([nodule.label, texts["Status"], *volumes, *(texts[title] for title in changes)])
     return rows
+
+
+def _text(value: object, form: str = "", unit: str = "") -> str:
+    return _MISSING if value is None else format(value, form) + unit

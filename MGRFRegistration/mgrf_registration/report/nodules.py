@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from mgrf_registration.nodules.growth import RULES
-from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule
+import numpy as np
+
+from mgrf_registration.base.sides import SIDE_TITLES
+from mgrf_registration.nodules.guidelines import RULES
+from mgrf_registration.nodules.nodule import Nodule
+from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
 from mgrf_registration.report.page import Markup, bullets, picture, table, tag
-from mgrf_registration.report.pictures import Windowed, outlined, plane_points
+from mgrf_registration.report.pictures import Windowed, outlined, plane_points, with_calipers
 
 _SMALLEST_VIEW_MM = 40.0
 _PIXELS = 320
@@ -23,11 +27,10 @@ def nodule_section(nodules: Sequence[Nodule], days: float | None, scans: dict[st
 
 
 def _detail(nodule: Nodule, days: float | None, scans: dict[str, Windowed]) -> Markup:
-    figures = [nodule.on(scan).figures for scan in SCAN_TITLES]
+    figures = [nodule.on(scan).figures for scan in SIDE_TITLES]
     width_mm = max(_SMALLEST_VIEW_MM, *(2 * found.long_mm if found else 0 for found in figures))
-    views = [
-        _view(nodule, scan, scans[scan], plane, width_mm) for plane in ("Axial", "Coronal") for scan in SCAN_TITLES
-    ]
+    planes = ("Axial", "Sagittal" if any(found and found.plane == "sagittal" for found in figures) else "Coronal")
+    views = [_view(nodule, scan, scans[scan], plane, width_mm) for plane in planes for scan in SIDE_TITLES]
     first, second = map(figure_texts, figures)
     sizes = table(["", "Baseline", "Follow-up"], ([title, first[title], second[title]] for title in first))
     return tag(
@@ -35,17 +38,21 @@ def _detail(nodule: Nodule, days: float | None, scans: dict[str, Windowed]) -> M
         tag("h3", nodule.label),
         tag("div", *views, class_="row"),
         tag("div", sizes, table([], change_texts(nodule, days).items()), class_="row apart"),
-        bullets(nodule.notes(days)),
+        bullets(notes_on(nodule, days)),
         class_="whole",
     )
 
 
 def _view(nodule: Nodule, scan: str, windowed: Windowed, plane: str, width_mm: float) -> Markup:
-    sighting, caption = nodule.on(scan), f"{SCAN_TITLES[scan].capitalize()}, {plane.lower()}"
+    sighting, caption = nodule.on(scan), f"{SIDE_TITLES[scan].capitalize()}, {plane.lower()}"
     if sighting.point is None:
         return tag("figure", tag("div", "No matching place", class_="blank small"), tag("figcaption", caption))
-    # Through a slice of the scan, not between two.
-    grid = windowed.volume.grid
-    centre = grid.to_lps(grid.to_index(sighting.point).round())
-    image = outlined(windowed, sighting.outline, plane_points(plane, centre, width_mm, _PIXELS))
-    return picture(image, f"{caption} ({width_mm:.0f} mm)")
+    figures, grid = sighting.figures, windowed.volume.grid
+    if figures and figures.long_line and figures.short_line and figures.plane == plane.lower():
+        lines = np.array([figures.long_line, figures.short_line])
+        centre, caption = lines[0].mean(axis=0), f"{caption}, {figures.long_mm:.1f} x {figures.short_mm:.1f} mm"
+    else:  # through a slice of the scan, not between two
+        lines, centre = np.empty((0, 2, 3)), grid.to_lps(grid.to_index(sighting.point).round())
+    points = plane_points(plane, centre, width_mm, _PIXELS)
+    image = with_calipers(outlined(windowed, sighting.outline, points, sighting.solid), points, lines)
+    return picture(image, f"{caption} ({width_mm:.0f} mm wide)")

@@ -32,7 +32,8 @@ _PIXELS = 480
 _CAPTION_PIXELS = 16
 _MARGIN_MM = 18.0
 _FOLLOWUP_TINT = np.array([1.12, 1.0, 0.8])  # so that tiles can be told apart where the scans agree
-_OUTLINE_COLOUR = (60, 255, 110)
+_OUTLINE_COLOUR, _SOLID_COLOUR, _CALIPER_COLOUR = (60, 255, 110), (255, 140, 40), (0, 140, 255)
+_TICK_PIXELS = 4
 _HEAT_OPACITY = 0.75
 
 
@@ -121,7 +122,7 @@ def heat_map(scan: Windowed, values: Volume, style: MapStyle, points: Array) -> 
     return _image(colours + _HEAT_OPACITY * heat[..., 3:] / 255 * (heat[..., :3] - colours))
 
 
-def outlined(scan: Windowed, outline: Volume | None, points: Array) -> Image.Image:
+def outlined(scan: Windowed, outline: Volume | None, points: Array, solid: Volume | None = None) -> Image.Image:
     """A close view with a line round a mask or, without one, a cross-hair that leaves the middle clear."""
     colours = scan.grey(points)
     if outline is None:
@@ -129,10 +130,27 @@ def outlined(scan: Windowed, outline: Volume | None, points: Array) -> Image.Ima
         arm = (distance > len(points) // 10) & (distance < len(points) // 5)
         line = np.outer(arm, distance == 0) | np.outer(distance == 0, arm)
     else:
-        inside = sample(outline, points, fill=0) > 0.5
-        line = ndimage.binary_dilation(inside, iterations=2) & ~inside
+        line = _border(outline, points)
+    if solid:
+        colours[_border(solid, points)] = _SOLID_COLOUR
     colours[line] = _OUTLINE_COLOUR
     return _image(colours)
+
+
+def with_calipers(image: Image.Image, points: Array, lines: Array) -> Image.Image:
+    """Draws `lines` [n, 2, 3] on a picture of `points`, each with a tick across both ends."""
+    per_pixel = np.array([points[0, 1] - points[0, 0], points[1, 0] - points[0, 0]])
+    draw = ImageDraw.Draw(image)
+    for start, end in (lines - points[0, 0]) @ np.linalg.pinv(per_pixel):
+        tick = (end - start)[::-1] * [1, -1] * _TICK_PIXELS / np.linalg.norm(end - start)
+        for ends in ((start, end), (start - tick, start + tick), (end - tick, end + tick)):
+            draw.line(np.ravel(ends).tolist(), _CALIPER_COLOUR)
+    return image
+
+
+def _border(mask: Volume, points: Array) -> Array:
+    inside = sample(mask, points, fill=0) > 0.5
+    return ndimage.binary_dilation(inside, iterations=2) & ~inside
 
 
 def _image(colours: Array) -> Image.Image:

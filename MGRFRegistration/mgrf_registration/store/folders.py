@@ -141,4 +141,4 @@ def replacing_in(folder: Path, index: str, fields: Json) -> Iterator[Path]:
         files = {path.name: digest(path) for path in sorted(staging.iterdir())}
         stored = {"format_version": FORMAT_VERSION, **fields, "files": files}
         (staging / index).write_text(json.dumps(stored, indent=1) + "\n", "utf-8")
-        commit(staging, index=index, ours=ours)
+        commit(staging, index=index, ours=ours, remove=ours)

@@ -2,46 +2,54 @@
 
 import base64
 import zlib
-from dataclasses import asdict
 
 import numpy as np
 
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.nodules.figures import Figures
-from mgrf_registration.nodules.nodule import SCAN_TITLES, Nodule, Sighting
-from mgrf_registration.store.json_values import to_json
+from mgrf_registration.nodules.figures import Texture
+from mgrf_registration.nodules.nodule import Nodule, Sighting
+from mgrf_registration.store.json_values import fields_from_json, fields_to_json, to_json
 from mgrf_registration.store.versions import Json
 
-_FLAGS = ("gap", "clicked", "edited", "crowded")
+_MASKS = {"outline": "mask", "solid": "solid_mask"}  # by their stored names
 
 
 def nodule_to_dict(nodule: Nodule) -> Json:
-    sightings = {scan: _sighting_to_dict(nodule.on(scan)) for scan in SCAN_TITLES}
-    return {"label": nodule.label, "confidence": nodule.confidence, "apart_mm": nodule.apart_mm} | sightings
+    return fields_to_json(nodule, without=SIDES) | {scan: sighting_to_dict(nodule.on(scan)) for scan in SIDES}
 
 
 def nodule_from_dict(stored: Json) -> Nodule:
-    baseline, followup = (_sighting_from_dict(stored[scan]) for scan in SCAN_TITLES)
-    return Nodule(stored["label"], baseline, followup, stored["confidence"], stored["apart_mm"])
+    return fields_from_json(Nodule, stored, **{scan: sighting_from_dict(stored[scan]) for scan in SIDES})
 
 
-def _sighting_to_dict(sighting: Sighting) -> Json:
-    stored: Json = {flag: getattr(sighting, flag) for flag in _FLAGS}
-    stored["point"] = None if sighting.point is None else sighting.point.tolist()
-    if sighting.outline and sighting.figures:
-        bits = zlib.compress(np.packbits(sighting.outline.array).tobytes())
-        stored |= {"grid": to_json(sighting.outline.grid), "mask": base64.b64encode(bits).decode()}
-        stored["figures"] = asdict(sighting.figures)
+def sighting_to_dict(sighting: Sighting) -> Json:
+    stored = fields_to_json(sighting, without=_MASKS)
+    for name, key in _MASKS.items():
+        if mask := getattr(sighting, name):
+            bits = zlib.compress(np.packbits(mask.array).tobytes())
+            stored |= {"grid": to_json(mask.grid), key: base64.b64encode(bits).decode()}
     return stored
 
 
-def _sighting_from_dict(stored: Json) -> Sighting:
-    point = None if stored["point"] is None else np.array(stored["point"], float)
-    outline, figures = None, None
-    if "mask" in stored:
-        grid = Grid(tuple(stored["grid"]["shape"]), *(np.array(stored["grid"][key]) for key in ("origin", "steps")))
-        bits = zlib.decompress(base64.b64decode(stored["mask"]))
-        mask = np.unpackbits(np.frombuffer(bits, np.uint8))[: np.prod(grid.shape)]
-        outline, figures = Volume(mask.reshape(grid.shape).astype(bool), grid), Figures(**stored["figures"])
-    return Sighting(point, outline, figures, **{flag: stored[flag] for flag in _FLAGS})
+def sighting_from_dict(stored: Json) -> Sighting:
+    stored = _from_version_1(stored) if "crowded" in stored else stored
+    masks = {name: _mask(stored[key], stored["grid"]) for name, key in _MASKS.items() if key in stored}
+    return fields_from_json(Sighting, stored, **masks)
+
+
+def _mask(text: str, stored_grid: Json) -> Volume:
+    grid = fields_from_json(Grid, stored_grid)
+    bits = np.unpackbits(np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8))
+    return Volume(bits[: np.prod(grid.shape)].reshape(grid.shape).astype(bool), grid)
+
+
+def _from_version_1(stored: Json) -> Json:
+    """Outlines and figures stay as they were. The solid part is known only where it is all or nothing."""
+    figures = stored.get("figures")
+    if figures and figures["texture"] != Texture.PART_SOLID:
+        share = float(figures["texture"] == Texture.SOLID)
+        mean_mm = (figures["long_mm"] + figures["short_mm"]) / 2
+        figures = figures | {"solid_mm3": share * figures["volume_mm3"], "solid_mm": share * mean_mm}
+    return stored | {"figures": figures, "uncertain": stored["crowded"]}

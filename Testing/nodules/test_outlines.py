@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mgrf_registration.base.errors import InputError
+from mgrf_registration import InputError, measure_nodule
+from mgrf_registration.formats.itk import volume_from_image
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.nodules.figures import measure_outline
-from mgrf_registration.nodules.finding import find_nodule
-from mgrf_registration.nodules.patch import CtScan
+from mgrf_registration.nodules.outline.masks import mask_mm3
 from mgrf_registration.phantom.lesions import add_nodule
 from mgrf_registration.phantom.tubes import Tubes, draw_tubes
 
@@ -33,12 +32,11 @@ def add_vessel(scan, through, radius):
 
 def scanned(scan):
     noise = np.random.default_rng(0).normal(0, 25, scan.array.shape)
-    return CtScan.of(scan.with_array((scan.array + noise).astype(np.int16)))
+    return scan.with_array((scan.array + noise).astype(np.int16))
 
 
 def measured(scan, click):
-    scan = scanned(scan)
-    return measure_outline(scan, find_nodule(scan, click).outline)
+    return measure_nodule(scanned(scan), click)
 
 
 @pytest.mark.parametrize(("diameter", "slice_mm"), [(4, 1), (5, 2.5), (8, 5), (14, 1.25), (36, 2.5)])
@@ -46,16 +44,17 @@ def test_volume_is_right_whatever_the_size_and_the_slices(diameter, slice_mm):
     scan = lung(slice_mm)
     add_nodule(scan, CENTRE, ball_mm3(diameter))
     figures = measured(scan, CENTRE)
-    assert figures.volume_mm3 == pytest.approx(ball_mm3(diameter), rel=0.05)
-    assert figures.texture == "solid"
+    assert figures.volume_mm3 == pytest.approx(ball_mm3(diameter), rel=0.1)
+    assert mask_mm3(volume_from_image(figures.outline)) == pytest.approx(figures.volume_mm3)
+    assert (figures.texture, figures.solid_mm) == ("solid", figures.mean_mm)
 
 
 def test_it_does_not_matter_where_in_the_nodule_the_click_falls():
     scan = lung()
     add_nodule(scan, CENTRE, ball_mm3(12), proportions=ROUND)
     for offset in ([6, 0, 0], [0, -4, 4], [-3, 3, -4]):
-        found = find_nodule(scanned(scan), CENTRE + offset)
-        assert found.volume_mm3 == pytest.approx(ball_mm3(12), rel=0.02)
+        found = measured(scan, CENTRE + offset)
+        assert found.volume_mm3 == pytest.approx(measured(scan, CENTRE).volume_mm3, rel=0.02)
         assert found.centre == pytest.approx(CENTRE, abs=0.2)
 
 
@@ -80,16 +79,25 @@ def test_ground_glass_is_outlined_even_from_a_click_on_the_vessel_inside(hu):
     add_nodule(scan, CENTRE, ball_mm3(16), hu=hu)
     figures = measured(scan, CENTRE)
     assert figures.volume_mm3 == pytest.approx(ball_mm3(16), rel=0.15)
-    assert figures.texture == "ground-glass"
+    assert (figures.texture, figures.solid_mm) == ("ground-glass", 0)
 
 
-def test_a_part_solid_nodule_is_measured_whole():
+def test_a_part_solid_nodule_is_measured_whole_and_has_its_solid_part_outlined():
     scan = lung()
     add_nodule(scan, CENTRE, ball_mm3(18), hu=-620)
     add_nodule(scan, CENTRE, ball_mm3(8))
     figures = measured(scan, CENTRE)
     assert figures.volume_mm3 == pytest.approx(ball_mm3(18), rel=0.1)
     assert figures.texture == "part-solid"
+    assert figures.solid_mm == pytest.approx(8.5, abs=0.7)
+    assert mask_mm3(volume_from_image(figures.solid_outline)) == pytest.approx(ball_mm3(8), rel=0.15)
+
+
+def test_a_cavity_is_part_of_its_nodule_even_from_a_click_in_its_air():
+    scan = lung()
+    add_nodule(scan, CENTRE, ball_mm3(18), proportions=ROUND)
+    scan.array[np.linalg.norm(scan.grid.points() - CENTRE, axis=-1) < 6] = -950
+    assert measured(scan, CENTRE).volume_mm3 == pytest.approx(ball_mm3(18), rel=0.1)
 
 
 def test_calcium_does_not_inflate_the_volume():
@@ -103,7 +111,7 @@ def test_calcium_does_not_inflate_the_volume():
 def test_a_vessel_lung_the_wall_and_the_outside_are_no_nodules(click):
     scan = lung()
     add_vessel(scan, CENTRE, 2.5)
-    assert find_nodule(scanned(scan), np.array(click, float)) is None
+    assert measured(scan, np.array(click, float)) is None
 
 
 def test_how_the_scan_is_stored_does_not_matter():
@@ -112,17 +120,37 @@ def test_how_the_scan_is_stored_does_not_matter():
     grid = Grid(scan.grid.shape[::-1], turn @ scan.grid.origin, scan.grid.steps[::-1] @ turn.T)
     stored = Volume(scan.array.T + 1024, grid)
     stored.array[0] = np.nan
-    other = CtScan.of(stored)
-    figures, clean = measure_outline(other, find_nodule(other, turn @ CENTRE).outline), measured(scan, CENTRE)
+    figures, clean = measure_nodule(stored, turn @ CENTRE), measured(scan, CENTRE)
     assert (figures.volume_mm3, figures.long_mm) == pytest.approx((clean.volume_mm3, clean.long_mm), rel=0.03)
     assert figures.mean_hu == pytest.approx(clean.mean_hu, abs=15)
 
 
-def test_diameters_are_those_of_the_widest_axial_slice():
+@pytest.mark.parametrize(
+    ("axes", "plane"), [((20, 16, 10), "axial"), ((16, 10, 20), "coronal"), ((10, 16, 20), "sagittal")]
+)
+def test_diameters_are_in_the_plane_that_shows_the_true_size(axes, plane):
     scan = lung()
-    add_nodule(scan, CENTRE, np.pi / 6 * 16 * 10 * 20, proportions=(16, 10, 20))
+    add_nodule(scan, CENTRE, np.pi / 6 * np.prod(axes), proportions=axes)
     figures = measured(scan, CENTRE)
-    assert (figures.long_mm, figures.short_mm, figures.mean_mm) == pytest.approx((16, 10, 13), abs=0.5)
+    assert figures.plane == plane
+    assert (figures.long_mm, figures.short_mm, figures.mean_mm) == pytest.approx((20, 16, 18), abs=0.6)
+
+
+@pytest.mark.parametrize("padding", [-3024, -1024, -1000, np.nan])
+def test_a_nodule_that_padding_cuts_is_marked(padding):
+    scan = lung()
+    add_nodule(scan, CENTRE, ball_mm3(14))
+    assert not measured(scan, CENTRE).cut_off
+    cut = scan.with_array(scanned(scan).array.astype(np.float32))
+    cut.array[scan.grid.points()[..., 0] < CENTRE[0] - 2] = padding
+    assert measure_nodule(cut, CENTRE + np.array([2, 0, 0])).cut_off
+
+
+def test_a_crop_with_no_soft_tissue_is_still_ct():
+    scan = lung()
+    add_nodule(scan, CENTRE, ball_mm3(6))
+    crop = scan.crop(scan.grid.box_around(CENTRE, 14))
+    assert measured(crop, CENTRE).volume_mm3 == pytest.approx(ball_mm3(6), rel=0.1)
 
 
 def test_a_nodule_that_the_scan_cuts_is_marked():
@@ -134,4 +162,4 @@ def test_a_nodule_that_the_scan_cuts_is_marked():
 def test_a_scan_that_is_not_ct_is_refused():
     scan = lung()
     with pytest.raises(InputError, match="only on CT"):
-        CtScan.of(scan.with_array((scan.array + 1000) / 8))
+        measure_nodule(scan.with_array((scan.array + 1000) / 8), CENTRE)

@@ -1,0 +1,1 @@
+"""How well nodules are outlined, and their change measured."""
