@@ -101,6 +101,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/api/evaluation.py
   mgrf_registration/api/job.py
   mgrf_registration/api/maps.py
+  mgrf_registration/api/measuring.py
   mgrf_registration/api/nodules.py
   mgrf_registration/api/outputs.py
   mgrf_registration/api/registered.py
@@ -147,6 +148,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/demo.py
   mgrf_registration/cli/evaluate.py
   mgrf_registration/cli/main.py
+  mgrf_registration/cli/measure.py
   mgrf_registration/cli/nodules.py
   mgrf_registration/cli/options.py
   mgrf_registration/cli/register.py
@@ -191,17 +193,22 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/landmarks/landmark.py
   mgrf_registration/landmarks/suggestions.py
   mgrf_registration/nodules/__init__.py
+  mgrf_registration/nodules/calipers.py
   mgrf_registration/nodules/figures.py
-  mgrf_registration/nodules/finding.py
   mgrf_registration/nodules/growth.py
-  mgrf_registration/nodules/isolation.py
+  mgrf_registration/nodules/guidelines.py
   mgrf_registration/nodules/nodule.py
-  mgrf_registration/nodules/opacity.py
+  mgrf_registration/nodules/notes.py
+  mgrf_registration/nodules/outline/__init__.py
+  mgrf_registration/nodules/outline/layers.py
+  mgrf_registration/nodules/outline/masks.py
+  mgrf_registration/nodules/outline/network.py
+  mgrf_registration/nodules/outline/search.py
+  mgrf_registration/nodules/partner.py
   mgrf_registration/nodules/patch.py
-  mgrf_registration/nodules/pleura.py
+  mgrf_registration/nodules/sightings.py
   mgrf_registration/nodules/table.py
   mgrf_registration/nodules/tracking.py
-  mgrf_registration/nodules/volumetry.py
   mgrf_registration/pair/__init__.py
   mgrf_registration/pair/map_styles.py
   mgrf_registration/pair/maps.py

@@ -158,6 +158,6 @@ def of_real_masses() -> None:
             for one in (nodule.baseline, nodule.followup)
         )
         growth = nodule.growth(None)
-        return [name, *sizes, growth and f"{growth.volume_change_percent:+} %, {growth.change}"]
+        return [name, *sizes, growth and f"{growth.volume_change_percent:+.0f} %, {growth.change}"]
 
     print_table(["Real mass", "Baseline", "Follow-up", "Change"], map(row, ("rider", "two-kernels")))

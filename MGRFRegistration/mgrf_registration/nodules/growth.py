@@ -24,9 +24,9 @@ class Change(StrEnum):
 
 @dataclass(frozen=True)
 class Growth:
-    """Figures are rounded as they are shown, and every flag is decided on those."""
+    """Every flag is decided on figures rounded as they are shown: to whole per cents, and tenths of a mm."""
 
-    volume_change_percent: int
+    volume_change_percent: float
     uncertainty_percent: int
     mean_diameter_change_mm: float
     solid_change_mm: float | None  # None if both are solid, or it is not known
@@ -38,8 +38,8 @@ class Growth:
 def growth_between(earlier: Figures, later: Figures, days: float | None) -> Growth:
     """`days` is not negative."""
     ratio = later.volume_mm3 / earlier.volume_mm3
-    percent, uncertainty = round(100 * (ratio - 1)), uncertainty_percent(earlier, later)
-    whole = Change.GROWTH if percent > uncertainty else Change.SMALLER if percent < -uncertainty else None
+    percent, uncertainty = round(100 * (ratio - 1), 2), uncertainty_percent(earlier, later)
+    whole = None if abs(round(percent)) <= uncertainty else Change.GROWTH if percent > 0 else Change.SMALLER
     solid_change_mm = _solid_change_mm(earlier, later)
     solid_grew = solid_change_mm is not None and _solid_grew(earlier, later, solid_change_mm)
     return Growth(

@@ -42,7 +42,7 @@ def bts_flag(earlier: Figures, later: Figures, growth: Growth) -> Bts:
         return Bts.SUBSOLID
     if round(earlier.volume_mm3) < _BTS_FROM_MM3:
         return Bts.TOO_SMALL
-    if growth.volume_change_percent < _BTS_PERCENT:
+    if round(growth.volume_change_percent) < _BTS_PERCENT:
         return Bts.NO_GROWTH
     if growth.change is not Change.GROWTH:
         return Bts.NOT_MEASURABLE

@@ -82,7 +82,7 @@ def change_texts(nodule: Nodule, days: float | None) -> dict[str, str]:
     return {
         "Status": record["status"],
         "Change": _text(record["change"]),
-        "Volume change": _text(record["volume_change_percent"], "+d", " %"),
+        "Volume change": _text(record["volume_change_percent"], "+z.0f", " %"),
         "Uncertainty": _text(record["uncertainty_percent"], "d", " %"),
         "Mean diameter change": _text(record["mean_diameter_change_mm"], "+z.1f", " mm"),
         "Solid part change": _text(record["solid_change_mm"], "+z.1f", " mm"),
