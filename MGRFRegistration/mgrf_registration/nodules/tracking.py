@@ -91,12 +91,11 @@ class NoduleTracker:
 
     def _with_partner(self, scan: str, source: Look) -> tuple[Sighting, Sighting]:
         there = self._matching_place(scan, source.centre)
-        if there.point is not None:
+        if self.result and there.point is not None:
             centre = source.centre if scan == "baseline" else there.point
             forth, back = self._across(scan), self._across(other_scan(scan))
-            search = PartnerSearch(
-                source, self.scans[other_scan(scan)], forth, back, self._confidence(centre, source.across_mm)
-            )
+            confidence = confidence_round(self.result, centre, source.across_mm)
+            search = PartnerSearch(source, self.scans[other_scan(scan)], forth, back, confidence)
             if both := search.find():
                 here, there = sightings_of(both)
                 return here, there
@@ -129,16 +128,16 @@ class NoduleTracker:
             return replace(nodule, confidence=None, apart_mm=None)
         size_mm = max(one.figures.long_mm if one.figures else 0 for one in (nodule.baseline, nodule.followup))
         apart_mm = float(np.linalg.norm(result.transform(start) - end))
-        return replace(nodule, confidence=self._confidence(start, size_mm), apart_mm=apart_mm)
+        return replace(nodule, confidence=confidence_round(result, start, size_mm), apart_mm=apart_mm)
 
     def _across(self, scan: str) -> PointMapping:
         """From `scan` to the other."""
         assert self.result
         return self.result.transform if scan == "baseline" else self.result.transform.inverse
 
-    def _confidence(self, baseline_point: Array, across_mm: float) -> float:
-        """A nodule that changed lowers the confidence where it lies, so the lung just round it is asked."""
-        assert self.result
-        ring = baseline_point + _DIRECTIONS * (across_mm / 2 + _SURROUNDINGS_MM)
-        in_lung = ring[sample(self.result.baseline_lungs, ring, fill=0) > 0.5]
-        return float(np.median(self.result.quality.confidence_at(in_lung))) if len(in_lung) else 0.0
+
+def confidence_round(result: Result, baseline_point: Array, across_mm: float) -> float:
+    """A nodule that changed lowers the confidence where it lies, so the lung just round it is asked."""
+    ring = baseline_point + _DIRECTIONS * (across_mm / 2 + _SURROUNDINGS_MM)
+    in_lung = ring[sample(result.baseline_lungs, ring, fill=0) > 0.5]
+    return float(np.median(result.quality.confidence_at(in_lung))) if len(in_lung) else 0.0

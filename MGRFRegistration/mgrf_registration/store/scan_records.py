@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +25,13 @@ _SAME_PLACE_MM = 0.01
 
 @dataclass(eq=False)
 class ScanRecord:
-    side: str
+    side: str  # or, in a study, the scan's date
     grid: Grid
     fingerprint: str
     places: list[Path]  # where to look, in order
     series: str | None
     held: Scan | None = field(default=None, repr=False)
+    given_date: date | None = None  # by the user, in place of any that the scan's header has
 
     @classmethod
     def of(cls, side: str, scan: Scan) -> ScanRecord:
@@ -40,7 +42,8 @@ class ScanRecord:
     def from_dict(cls, side: str, stored: Json, folder: Path) -> ScanRecord:
         """The place in relation to the result comes first, since the two often move together."""
         places = [folder.resolve() / stored[key] for key in ("relative_path", "path") if stored[key]]
-        return cls(side, from_json(Grid, stored["grid"]), stored["fingerprint"], places, stored["series_uid"])
+        grid, given_date = from_json(Grid, stored["grid"]), from_json(date, stored.get("given_date"))
+        return cls(side, grid, stored["fingerprint"], places, stored["series_uid"], given_date=given_date)
 
     def to_dict(self, folder: Path) -> Json:
         relative = None
@@ -48,7 +51,8 @@ class ScanRecord:
             place = next((place for place in self.places if os.path.exists(place)), self.places[-1])
             with suppress(ValueError):  # on another Windows drive
                 relative = Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix()
-        return {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
+        stored = {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
+        return stored | {"given_date": to_json(self.given_date)} if self.given_date else stored
 
     def scan(self) -> Scan:
         """Read at the first call, and then held. Raises ScanNotFound."""
@@ -77,9 +81,9 @@ class ScanRecord:
                 problem = f"cannot be read ({str(error).splitlines()[0].rstrip('.')})"
                 continue
             if self.describes(scan.volume):
-                return scan
+                return replace(scan, info=replace(scan.info, scan_date=self.given_date or scan.info.scan_date))
             problem = f"at {place} has changed, or is not the one that was registered"
-        raise ScanNotFound(f"The {SIDE_TITLES[self.side]} scan {problem}.", self.side)
+        raise ScanNotFound(f"The {SIDE_TITLES.get(self.side, self.side)} scan {problem}.", self.side)
 
 
 def _fingerprint(volume: Volume) -> str:
