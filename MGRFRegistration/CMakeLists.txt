@@ -13,6 +13,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/panels/landmark_files.py
   MGRFRegistrationLib/panels/landmarks.py
   MGRFRegistrationLib/panels/maps.py
+  MGRFRegistrationLib/panels/nodule_texts.py
   MGRFRegistrationLib/panels/nodules.py
   MGRFRegistrationLib/panels/panel.py
   MGRFRegistrationLib/panels/protocol.py
@@ -41,6 +42,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/masks.py
   MGRFRegistrationLib/scene/nodes.py
   MGRFRegistrationLib/scene/nodule_points.py
+  MGRFRegistrationLib/scene/nodule_segments.py
   MGRFRegistrationLib/scene/nodules.py
   MGRFRegistrationLib/scene/outlines.py
   MGRFRegistrationLib/scene/registration.py

@@ -20,6 +20,7 @@ from MGRFRegistrationLib.panels.resources import resource_path
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from mgrf_registration.api.measuring import MeasuredNodule
     from mgrf_registration.landmarks.errors import LandmarkErrors
     from mgrf_registration.nodules.nodule import Nodule
     from mgrf_registration.pair.result import Result
@@ -161,8 +162,16 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
 
         return Landmarks(self.review).errors()
 
+    def measureNodule(self, volumeNode: Node, ras: Sequence[float]) -> MeasuredNodule | None:
+        """The nodule at an RAS point of any CT, or None. Nothing is added to the scene."""
+        from mgrf_registration.api.measuring import measure_nodule
+        from MGRFRegistrationLib.scene.coordinates import to_lps
+        from MGRFRegistrationLib.scene.scan_info import scan_of
+
+        return measure_nodule(scan_of(volumeNode), to_lps(list(ras)))
+
     def followNodule(self, ras: Sequence[float], scan: str = "baseline", label: str = "") -> Nodule:
-        """Outline the nodule at an RAS point of the "baseline" or the "followup", and find it in the other."""
+        """Outline the nodule at an RAS point of the "baseline" or the "followup", and in the other if registered."""
         from MGRFRegistrationLib.scene.coordinates import to_lps
         from MGRFRegistrationLib.scene.nodules import Nodules
 
@@ -172,13 +181,9 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
 
     def noduleRecords(self) -> list[dict[str, Any]]:
         """Each nodule's figures after any edits, as nodules.json has them."""
-        from mgrf_registration.nodules.table import record_of
-        from MGRFRegistrationLib.scene.dates import days_apart
         from MGRFRegistrationLib.scene.nodules import Nodules
 
-        nodules = Nodules(self.review)
-        nodules.catch_up()
-        return [record_of(nodule, days_apart(self.review)) for nodule in nodules.by_key().values()]
+        return Nodules(self.review).followed().records()
 
     def saveReport(self, path: str, *, identify: bool = False) -> None:
         """One HTML page, and CSV files beside it. The patient's name and ID appear only with `identify`."""

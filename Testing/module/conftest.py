@@ -1,10 +1,14 @@
 import sys
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
+import slicer
 import vtk
 
 from host import desktop as host
+from host.pythonqt import qt
+from host.segment_editor import SegmentEditor
 from mgrf_registration.store.packed import pack_result
 from MGRFRegistrationLib.scene.registration import describe_inputs, keep_result
 from MGRFRegistrationLib.scene.sources import add_sample
@@ -55,3 +59,21 @@ def registered(desktop, give_result, phantom_result):
     """The desktop with the phantom chosen and registered."""
     give_result(phantom_result)
     return desktop
+
+
+@pytest.fixture
+def editor(desktop, monkeypatch):
+    editor = SegmentEditor()
+    monkeypatch.setattr(slicer.util, "selectModule", lambda _name: desktop.widget.exit())
+    monkeypatch.setattr(slicer.util, "getModuleWidget", {"SegmentEditor": SimpleNamespace(editor=editor)}.get)
+    yield editor
+    editor.logic.SetSegmentEditorNode(None)
+    editor.logic.SetMRMLScene(None)
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The files that would have opened in the browser."""
+    paths = []
+    monkeypatch.setattr(qt, "QDesktopServices", SimpleNamespace(openUrl=lambda url: paths.append(url.toLocalFile())))
+    return paths

@@ -14,7 +14,7 @@ from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample, sample
 from mgrf_registration.geometry.volume import Volume
-from MGRFRegistrationLib.scene.masks import mask_of
+from MGRFRegistrationLib.scene.masks import lung_mask_in
 from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
@@ -103,14 +103,14 @@ def segmentation(desktop, phantom_result):
 
 def test_a_segmentation_gives_its_visible_lungs_where_they_are_displayed(segmentation, phantom_result):
     lungs = phantom_result.baseline_lungs
-    assert np.array_equal(resample(mask_of(segmentation), lungs.grid, fill=0).array > 0.5, lungs.array)
+    assert np.array_equal(resample(lung_mask_in(segmentation), lungs.grid, fill=0).array > 0.5, lungs.array)
     segmentation.SetAndObserveTransformNodeID(linear_node(shift=(0, 0, 500)).GetID())
     segmentation.GetDisplayNode().SetSegmentVisibility(segmentation.GetSegmentation().GetNthSegmentID(0), False)
     inside = lungs.grid.points()[lungs.array]
-    assert 0.3 < (sample(mask_of(segmentation), np.add(inside, (0, 0, 500)), fill=0) > 0.5).mean() < 0.7
+    assert 0.3 < (sample(lung_mask_in(segmentation), np.add(inside, (0, 0, 500)), fill=0) > 0.5).mean() < 0.7
     segmentation.GetDisplayNode().SetAllSegmentsVisibility(False)
     with pytest.raises(InputError, match="organs has no visible segment"):
-        mask_of(segmentation)
+        lung_mask_in(segmentation)
 
 
 def test_a_segmentation_is_used_and_an_empty_one_refused(desktop, review, scans, segmentation, phantom_result):

@@ -5,12 +5,15 @@ import pytest
 import SimpleITK as sitk
 import slicer
 
+from host.measures import tilt_node
 from mgrf_registration import InputError
 from mgrf_registration.api.evaluation import evaluate
 from mgrf_registration.api.warping import warp_scan
+from mgrf_registration.chest.scan import CoarsePart, Scan, ScanInfo
 from MGRFRegistrationLib.scene.coordinates import to_ras
+from MGRFRegistrationLib.scene.scan_info import add_scan_node
 from MGRFRegistrationLib.scene.scan_list import listed_scans
-from sample_files import write_points
+from sample_files import noise_volume, write_points
 
 
 @pytest.fixture
@@ -79,3 +82,18 @@ def test_the_report_names_the_patient_only_if_asked_and_overwrites_nothing_of_th
 def test_calls_that_need_a_result_say_so(desktop, scans, call):
     with pytest.raises(InputError, match="Register first"):
         call(desktop.widget.logic)
+
+
+@pytest.mark.parametrize("by_its_reader", [True, False])
+def test_points_in_voxels_are_refused_on_a_scan_that_was_resampled(desktop, review, tmp_path, by_its_reader):
+    info = ScanInfo(coarse_parts=(CoarsePart((0, 0, 1), 0, 10, 5),) * by_its_reader)
+    nodes = [add_scan_node(Scan(noise_volume(), info), name) for name in "ab"]
+    if not by_its_reader:
+        nodes[0].SetAndObserveTransformNodeID(tilt_node(noise_volume().grid).GetID())
+    review.scans.choose(*nodes)
+    paths = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for path in paths:
+        path.write_text("2 3 4\n")
+    with pytest.raises(InputError, match="voxel"):
+        desktop.widget.logic.importLandmarks(*paths, convention="voxel0")
+    desktop.widget.logic.importLandmarks(*paths, convention="lps")

@@ -1,14 +1,12 @@
 import tarfile
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import slicer
-from vtk.util.numpy_support import vtk_to_numpy
 
 from host.measures import register, rows_of
-from host.pythonqt import qt, unwrap
+from host.pythonqt import unwrap
 from mgrf_registration import add_to_result, follow_nodules, write_result
 from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.landmarks.landmark import Landmark
@@ -18,49 +16,6 @@ from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.scan_info import add_scan_node
 
 VIEWS = {"baseline": "Red", "followup": "Red+"}
-
-
-class SegmentEditor:
-    """The three slots of qMRMLSegmentEditorWidget that the module calls, on the real logic as there."""
-
-    def __init__(self):
-        self.logic = slicer.vtkSlicerSegmentEditorLogic()
-        self.logic.SetMRMLScene(slicer.mrmlScene)
-        self.logic.SetSegmentEditorNode(slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentEditorNode"))
-        self.setSegmentationNode = self.logic.SetSegmentationNode
-        self.setSourceVolumeNode = self.logic.SetSourceVolumeNode
-        self.setCurrentSegmentID = self.logic.SetCurrentSegmentID
-
-    def paint(self, is_painted, mode):
-        """Apply a brush, given as a function of LPS points, as the editor's effects do."""
-        self.logic.ResetModifierLabelmapToDefault()
-        brush, matrix = self.logic.GetModifierLabelmap(), slicer.util.vtkMatrixFromArray(np.eye(4))
-        brush.GetImageToWorldMatrix(matrix)
-        ijk = np.indices(brush.GetDimensions()[::-1]).reshape(3, -1).T[:, ::-1] + brush.GetExtent()[::2]
-        ras = np.column_stack([ijk, np.ones(len(ijk))]) @ slicer.util.arrayFromVTKMatrix(matrix).T
-        vtk_to_numpy(brush.GetPointData().GetScalars())[:] = is_painted(ras[:, :3] * [-1, -1, 1])
-        brush.Modified()
-        node, mode = self.logic.GetSegmentationNode(), getattr(self.logic, f"ModificationMode{mode}")
-        self.logic.ModifySegmentByLabelmap(node, self.logic.GetCurrentSegmentID(), brush, mode, False, False)
-        slicer.app.processEvents()
-
-
-@pytest.fixture
-def editor(desktop, monkeypatch):
-    editor = SegmentEditor()
-    monkeypatch.setattr(slicer.util, "selectModule", lambda _name: desktop.widget.exit())
-    monkeypatch.setattr(slicer.util, "getModuleWidget", {"SegmentEditor": SimpleNamespace(editor=editor)}.get)
-    yield editor
-    editor.logic.SetSegmentEditorNode(None)
-    editor.logic.SetMRMLScene(None)
-
-
-@pytest.fixture
-def opened(monkeypatch):
-    """The files that would have opened in the browser."""
-    paths = []
-    monkeypatch.setattr(qt, "QDesktopServices", SimpleNamespace(openUrl=lambda url: paths.append(url.toLocalFile())))
-    return paths
 
 
 def click_nodule(desktop, side, lps):
@@ -92,12 +47,10 @@ def save_report(desktop, path, opened):
 
 
 def test_controls_say_why_they_cannot_work_yet(desktop, scans, give_result, phantom_result):
-    for name in ("addNoduleButton", "reportButton"):
-        assert not desktop.control(name).enabled
-        assert "Press Register first" in desktop.control(name).toolTip
+    assert "Press Register first" in desktop.control("reportButton").toolTip
+    assert (desktop.control("addNoduleButton").enabled, desktop.control("reportButton").enabled) == (True, False)
     assert "no nodules yet" in desktop.control("editBaselineButton").toolTip
     give_result(replace(phantom_result, quality=replace(phantom_result.quality, verdict="failed")))
-    assert "failed" in desktop.control("addNoduleButton").toolTip
     assert desktop.control("reportButton").enabled
 
 
@@ -110,7 +63,7 @@ def test_one_click_matches_measures_and_centres_both_views(registered, phantom, 
     assert (name, finding[:6]) == ("N1", "growth")
     assert list(map(float, volumes.split("→"))) == pytest.approx([truth.baseline_mm3, truth.followup_mm3], rel=0.1)
     assert figure(registered, "doubling_days") == pytest.approx(194, abs=25)
-    assert "Local confidence: " in registered.control("noduleFlags").text
+    assert registered.control("findingNote").text.startswith("Growth: +")
     for view, place in zip(VIEWS.values(), (truth.baseline_lps, truth.followup_lps), strict=True):
         assert registered.views[view].pixel_of(place) == pytest.approx([200, 200, 0], abs=1.5)
         middle = registered.views[view].picture()[120:280, 120:280].astype(int)
@@ -151,7 +104,7 @@ def test_figures_follow_the_segment_editor_and_all_survives_a_saved_scene(
     assert not rows(registered)
     registered.load_scene(tmp_path / "review.mrb")
     assert registered.widget.logic.noduleRecords() == before
-    Nodules(review).outline_node(1, "followup").GetSegmentation().RemoveAllSegments()
+    Nodules(review).segments.node(1, "followup").GetSegmentation().RemoveAllSegments()
     slicer.app.processEvents()
     assert rows(registered)[0][1] == "resolved"
 
@@ -159,7 +112,7 @@ def test_figures_follow_the_segment_editor_and_all_survives_a_saved_scene(
 def test_a_segment_that_the_user_adds_is_neither_measured_nor_lost(registered, review, editor, phantom):
     centre = phantom.nodules[0].baseline_lps
     click_nodule(registered, "baseline", centre)
-    before, segmentation = rows(registered), Nodules(review).outline_node(1, "baseline").GetSegmentation()
+    before, segmentation = rows(registered), Nodules(review).segments.node(1, "baseline").GetSegmentation()
     registered.click("editBaselineButton")
     own, added = editor.logic.GetCurrentSegmentID(), segmentation.AddEmptySegment()
     editor.setCurrentSegmentID(added)
@@ -182,11 +135,11 @@ def test_a_segment_that_the_user_adds_is_neither_measured_nor_lost(registered, r
 
 
 def test_a_nodule_that_was_not_found_can_be_drawn_and_deleted(registered, editor):
-    in_heart = np.array([15.0, -25, -40])
-    click_nodule(registered, "baseline", in_heart)
+    in_air = np.array([0.0, -125, 0])
+    click_nodule(registered, "baseline", in_air)
     assert rows(registered)[0][1] == "not found"
     registered.click("editBaselineButton")
-    editor.paint(lambda lps: np.linalg.norm(lps - in_heart, axis=1) < 10, "Add")
+    editor.paint(lambda lps: np.linalg.norm(lps - in_air, axis=1) < 10, "Add")
     registered.widget.enter()
     assert figure(registered, "baseline_mm3") == pytest.approx(4189, rel=0.06)
     registered.click("deleteNoduleButton")
@@ -197,11 +150,11 @@ def test_a_nodule_that_was_not_found_can_be_drawn_and_deleted(registered, editor
 def test_deleted_nodes_lose_nothing(registered, review, phantom):
     click_nodule(registered, "baseline", phantom.nodules[0].baseline_lps)
     before, nodules = rows(registered), Nodules(review)
-    for node in (nodules.outline_node(1, "followup"), nodules.points.node("baseline")):
+    for node in (nodules.segments.node(1, "followup"), nodules.points.node("baseline")):
         slicer.mrmlScene.RemoveNode(node)
     registered.click_cell("nodulesTable", 0)
     assert rows(registered) == before
-    assert nodules.outline_node(1, "followup")
+    assert nodules.segments.node(1, "followup")
     assert nodules.points.get(1, "baseline")
 
 
@@ -222,9 +175,8 @@ def test_typed_dates_replace_dicoms_and_an_ambiguous_one_is_refused(registered, 
 
 def test_a_new_registration_finds_the_partner_anew(registered, give_result, phantom, phantom_result):
     click_nodule(registered, "followup", phantom.nodules[0].followup_lps)
-    matched = rows(registered)
     give_result(replace(phantom_result, quality=replace(phantom_result.quality, verdict="failed")))
-    assert rows(registered)[0][1:3] == ["unmatched", "- →" + matched[0][2].split("→")[1]]
+    assert rows(registered)[0][1:3] == ["unmatched", f"- → {figure(registered, 'followup_mm3'):.0f}"]
     give_result(phantom_result)
     assert figure(registered, "status") == "matched"
 
@@ -242,7 +194,7 @@ def test_a_result_folder_opens_with_its_nodules_and_reports_them(desktop, phanto
     desktop.widget.logic.openResult(tmp_path / "out")
     doubling = f"{nodule.growth(90).doubling_days:.0f} days"
     assert rows(desktop)[0][0] == "RLL"
-    assert doubling in desktop.control("noduleFlags").text
+    assert doubling in desktop.control("findingNote").text
     assert "edited" not in desktop.control("noduleNotes").text
     assert f"<td>{doubling}</td>" in save_report(desktop, tmp_path / "review", opened)
     assert (tmp_path / "review-nodules.csv").exists()

@@ -169,7 +169,7 @@ class LandmarksSection(Section):
         )
         arguments = (review.scans.image("baseline").volume, _SUGGESTIONS, lungs, taken)
         with review.editing():
-            self._search = review.computations.start(tasks.suggest_landmarks, *arguments, on_done=self._add_suggestions)
+            self._search = review.computations.start(tasks.suggest_points, *arguments, on_done=self._add_suggestions)
 
     def _add_suggestions(self, points: Array) -> None:
         keys = self._landmarks.add([LandmarkPair("", (x, y, z), None) for x, y, z in points.tolist()])

@@ -8,11 +8,12 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
+from mgrf_registration.nodules.guidelines import RULES
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.notes import notes_on
-from mgrf_registration.nodules.table import change_texts, figure_texts
+from MGRFRegistrationLib.panels import nodule_texts
 from MGRFRegistrationLib.panels.section import Section
-from MGRFRegistrationLib.panels.tables import Cell, Table
+from MGRFRegistrationLib.panels.tables import Table
 from MGRFRegistrationLib.panels.tones import Tone
 from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.events import Observations, make_timer
@@ -22,7 +23,6 @@ from MGRFRegistrationLib.scene.outlines import has_other_segments
 from MGRFRegistrationLib.views.outline_editor import edit_outline
 
 _ROWS_IN_SIGHT = 4
-_LISTED_CHANGES = ("Status", "Volume change", "BTS 2015")  # the list has these, and the note under it has the others
 
 
 class NodulesSection(Section):
@@ -32,8 +32,9 @@ class NodulesSection(Section):
         ui, self._nodules = self.ui, Nodules(self.review)
         self._table, self._figures = (
             Table(ui.nodulesTable, fitted_columns=[0, 2, 3]),
-            Table(ui.figuresTable, fitted_columns=[0]),
+            Table(ui.figuresTable, fitted_columns=[0, 3]),
         )
+        ui.noduleFlags.toolTip = f"<p>{RULES}</p>"
         self._record: Node | None = None
         self._keys: list[int] = []
         self._selected: int | None = None
@@ -54,8 +55,7 @@ class NodulesSection(Section):
             self._record, self._selected, self._is_dragging = review.record, None, False
         if not self._is_dragging:
             self._nodules.catch_up()
-        no_scans = review.scans.why_unusable()
-        nodules, days = ({}, None) if no_scans else (self._nodules.by_key(), days_apart(review))
+        nodules, days = self._nodules.by_key() if review.scans.usable_sides else {}, days_apart(review)
         self._keys = list(nodules)
         if self._selected not in nodules:
             self._selected = self._keys[-1] if nodules else None
@@ -64,8 +64,11 @@ class NodulesSection(Section):
         self._show_details(nodules.get(self._selected or 0), days)
         is_adding = self.views.is_picking_for(self._on_point)
         ui.addNoduleButton.checked = is_adding
-        self.enable(ui.addNoduleButton, review.alignment.why_not_aligned() or self._nodules.why_not_measurable())
-        self.say(ui.nodulesStatus, _("Click a nodule in either scan. A right click stops.") if is_adding else "")
+        self.enable(ui.addNoduleButton, self._nodules.why_not_measurable())
+        hint = "" if nodules else _("Press Add nodule and click one. It needs no registration, and one scan is enough.")
+        status = _("Click a nodule. A right click stops.") if is_adding else hint
+        outdated = self._nodules.why_outdated()
+        self.say(ui.nodulesStatus, outdated or status, Tone.ALARM if outdated else None)
 
     @property
     def _key(self) -> int:
@@ -73,7 +76,7 @@ class NodulesSection(Section):
         return self._selected
 
     def _show_table(self, nodules: dict[int, Nodule], days: float | None) -> None:
-        self._table.fill([_row(nodule, days) for nodule in nodules.values()])
+        self._table.fill([nodule_texts.list_row(nodule, days) for nodule in nodules.values()])
         self._table.fit_height(most_rows=_ROWS_IN_SIGHT)
         table = self.ui.nodulesTable
         if nodules and (table.currentRow() != self._keys.index(self._key) or not table.selectedItems()):
@@ -89,18 +92,18 @@ class NodulesSection(Section):
                 _("The nodule's place in this scan is not known.") if nodule and nodule.on(side).point is None else ""
             )
             self.enable(button, none_yet or self._nodules.why_not_measurable() or unknown)
-        lines, notes = [], []
+        headline, tone, flags, notes = "", None, "", []
         if nodule:
-            first, second = (figure_texts(nodule.on(side).figures) for side in SIDES)
-            self._figures.fill([[Cell(title), Cell(first[title], True), Cell(second[title], True)] for title in first])
-            changes = change_texts(nodule, days)
+            self._figures.fill(nodule_texts.figure_rows(nodule, days))
             self._figures.fit_height()
-            lines = [f"{title}: {text}" for title, text in changes.items() if title not in _LISTED_CHANGES]
-            notes = notes_on(nodule, days)
-            if any(has_other_segments(self._nodules.outline_node(self._key, side)) for side in SIDES):
+            headline = nodule_texts.headline(nodule, days, is_lone=self.review.scans.is_lone)
+            tone = nodule_texts.finding_of(nodule, days)[1] or Tone.PLAIN
+            flags, notes = nodule_texts.guideline_flags(nodule, days), notes_on(nodule, days)
+            if any(has_other_segments(self._nodules.segments.node(self._key, side)) for side in SIDES):
                 notes.append(_("Added segments are not measured. To change the outline, press Edit and paint."))
-        self.say(ui.noduleFlags, "\n".join(lines))
-        self.say(ui.noduleNotes, "\n".join(notes), Tone.CAUTION)
+        self.say(ui.findingNote, headline, tone)
+        self.say(ui.noduleFlags, flags)
+        self.say(ui.noduleNotes, " ".join(notes), Tone.CAUTION)
 
     def _set_adding(self, is_adding: bool) -> None:
         self.views.stop_picking()
@@ -127,7 +130,7 @@ class NodulesSection(Section):
 
     def _edit(self, side: str) -> None:
         self._nodules.restore_nodes(self._key, blank_on=side)
-        node, point = self._nodules.outline_node(self._key, side), self._nodules.by_key()[self._key].on(side).point
+        node, point = self._nodules.segments.node(self._key, side), self._nodules.by_key()[self._key].on(side).point
         if node is None or point is None:
             raise InputError(_("The point lies outside this scan. Move it to the nodule first."))
         edit_outline(self.review, side, node, point)
@@ -139,7 +142,7 @@ class NodulesSection(Section):
             if points := self._nodules.points.node(side):
                 self._observations.add(points, [points.PointStartInteractionEvent], self._on_drag_started)
                 self._observations.add(points, [points.PointEndInteractionEvent], self._on_edited)
-            for node in filter(None, (self._nodules.outline_node(key, side) for key in self._keys)):
+            for node in filter(None, (self._nodules.segments.node(key, side) for key in self._keys)):
                 kind = slicer.vtkSegmentation
                 self._observations.add(node, [kind.SourceRepresentationModified, kind.SegmentRemoved], self._on_edited)
 
@@ -152,15 +155,3 @@ class NodulesSection(Section):
 
     def _on_edit_settled(self) -> None:
         self.review.changed.emit()
-
-
-def _row(nodule: Nodule, days: float | None) -> list[Cell]:
-    changes, growth = change_texts(nodule, days), nodule.growth(days)
-    volumes = [f"{figures.volume_mm3:.0f}" if (figures := nodule.on(side).figures) else "-" for side in SIDES]
-    finding = Cell(growth.bts) if growth else Cell(changes["Status"], tone=Tone.CAUTION)
-    return [
-        Cell(nodule.label, is_editable=True),
-        finding,
-        Cell(" \u2192 ".join(volumes), True),
-        Cell(changes["Volume change"], True),
-    ]

@@ -8,19 +8,20 @@ from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
 from MGRFRegistrationLib.panels.tones import Tone
 from MGRFRegistrationLib.scene.dates import dated_scan, days_apart, type_date
+from MGRFRegistrationLib.scene.nodules import swap_scans
 
 
 class ProtocolSection(Section):
     UI = "Protocol"
 
     def setup(self) -> None:
-        ui, scans = self.ui, self.review.scans
+        ui = self.ui
         self._table = Table(ui.protocolTable, fitted_columns=[0])
         self._date_boxes = {"baseline": ui.baselineDateBox, "followup": ui.followupDateBox}
         self._dates_shown: dict[str, tuple[object, str]] = {}  # by side: the scan's node and the text
         for side, box in self._date_boxes.items():
             self.on(box, "editingFinished()", lambda side=side: self._on_date_typed(side))
-        self.on(ui.swapScansButton, "clicked()", lambda: scans.choose(*reversed(scans.nodes)))
+        self.on(ui.swapScansButton, "clicked()", lambda: swap_scans(self.review))
 
     def refresh(self) -> None:
         has_scans = not self.review.scans.why_unusable()

@@ -9,6 +9,7 @@ _SWATCH_PX = (6, 12)
 
 
 class Tone(Enum):
+    PLAIN = (140, 140, 140)
     GOOD = (40, 170, 70)
     CAUTION = (245, 175, 0)
     ALARM = (235, 50, 50)

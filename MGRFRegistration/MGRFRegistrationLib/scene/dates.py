@@ -54,6 +54,8 @@ def _check_order(review: Review, side: str, typed: date) -> None:
 
 def days_apart(review: Review) -> float | None:
     """Negative if the scans seem swapped. Days that were given count only if the dates do not contradict them."""
+    if review.scans.why_unusable():
+        return None
     baseline, followup = (dated_scan(review, side).info for side in SIDES)
     dated, given = interval_days(baseline, followup), DateState(review.scans).given_days
     return dated if given is None or (dated is not None and given * dated < 0) else given

@@ -17,7 +17,7 @@ _LUNG_NAME = re.compile(r"(?<![a-z])(lungs?|lobes?)(?![a-z])", re.IGNORECASE)
 _OTHER_LOBES = re.compile(r"liver|thyroid|hepatic|caudate", re.IGNORECASE)
 
 
-def mask_of(node: Node) -> Volume:
+def lung_mask_in(node: Node) -> Volume:
     """Of a segmentation: its visible segments, and of those only the lungs and lobes if any are named so."""
     if not node.IsA("vtkMRMLSegmentationNode"):
         return binary_mask(PlacedImage.of(node).volume, node.GetName())

@@ -1,10 +1,12 @@
 """A nodule's outline as a segmentation of its own, whose voxels are finer than the scan's.
 
-Only one segment is the nodule's. The Segment Editor opens on any segmentation, so the user may add others to it.
+One segment is the nodule's, and a second its solid part's. The Segment Editor opens on any segmentation, so the user
+may add others.
 """
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from mgrf_registration.geometry.grid import Grid
@@ -14,9 +16,9 @@ from MGRFRegistrationLib.scene.masks import segments_volume
 from MGRFRegistrationLib.scene.nodes import Node, add_node, remove_nodes
 from MGRFRegistrationLib.scene.transforms import own_parents
 
-SEGMENT_ID = "MGRFNodule"
+SEGMENT_ID, SOLID_ID = "MGRFNodule", "MGRFSolidPart"
+_COLOURS = {SEGMENT_ID: (0.25, 1.0, 0.45), SOLID_ID: (1.0, 0.4, 0.85)}
 _ROOM_TO_DRAW_MM = 15.0
-_COLOUR = (0.25, 1.0, 0.45)
 
 
 def add_outline_node(name: str) -> Node:
@@ -28,63 +30,53 @@ def add_outline_node(name: str) -> Node:
 
 def set_outline(node: Node, outline: Volume, label: str) -> None:
     """The Segment Editor keeps to the reference geometry, so that has room round the outline."""
-    room = np.ceil(_ROOM_TO_DRAW_MM / outline.grid.spacing).astype(int)
-    voxels = np.pad(outline.array.astype(np.uint8), np.column_stack([room, room]))
-    grid = Grid(voxels.shape, outline.grid.to_lps(-room), outline.grid.steps)
-    image = slicer.vtkOrientedImageData()
-    image.SetDimensions(voxels.shape[::-1])
-    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras_of(grid)))
-    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
-
-    converter, segment, segmentation = slicer.vtkSegmentationConverter, slicer.vtkSegment(), node.GetSegmentation()
-    segment.SetName(label)
-    segment.SetColor(*_COLOUR)
-    segment.AddRepresentation(converter.GetSegmentationBinaryLabelmapRepresentationName(), image)
+    converter, image = slicer.vtkSegmentationConverter, _image_with_room(outline)
     with slicer.util.NodeModify(node):
         node.SetAndObserveTransformNodeID(None)
-        if has_outline(node):
-            segmentation.RemoveSegment(SEGMENT_ID)
+        _remove_segments(node, SEGMENT_ID, SOLID_ID)
         geometry = converter.SerializeImageGeometry(image)
-        segmentation.SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
-        segmentation.AddSegment(segment, SEGMENT_ID)
+        node.GetSegmentation().SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
+        _add_segment(node, SEGMENT_ID, label, image)
 
 
-def has_outline(node: Node | None) -> bool:
+def set_solid_part(node: Node, solid: Volume | None) -> None:
+    """It overlaps the nodule's segment. None leaves no segment for it."""
+    with slicer.util.NodeModify(node):
+        _remove_segments(node, SOLID_ID)
+        if solid:
+            _add_segment(node, SOLID_ID, _("Solid part"), _image_with_room(solid))
+
+
+def has_segment(node: Node | None, segment_id: str = SEGMENT_ID) -> bool:
     """Even a blank one."""
-    return node is not None and node.GetSegmentation().GetSegment(SEGMENT_ID) is not None
+    return node is not None and node.GetSegmentation().GetSegment(segment_id) is not None
 
 
 def has_other_segments(node: Node | None) -> bool:
-    return node is not None and node.GetSegmentation().GetNumberOfSegments() > has_outline(node)
+    return node is not None and bool(set(node.GetSegmentation().GetSegmentIDs()) - {SEGMENT_ID, SOLID_ID})
 
 
 def remove_outline(node: Node | None) -> None:
     """With its node, unless the user keeps other segments there."""
-    if not has_other_segments(node):
+    if has_other_segments(node):
+        _remove_segments(node, SEGMENT_ID, SOLID_ID)
+    else:
         remove_nodes(node)
-    elif node and has_outline(node):
-        node.GetSegmentation().RemoveSegment(SEGMENT_ID)
 
 
-def outline_in(node: Node) -> Volume | None:
-    """None if it was erased or deleted."""
-    node.CreateBinaryLabelmapRepresentation()
-    found = segments_volume(node, [SEGMENT_ID]) if has_outline(node) and not _is_blank(node) else None
+def mask_in(node: Node, *segment_ids: str) -> Volume | None:
+    """The union of the segments. None if they were erased or deleted."""
+    if node.GetSegmentation().GetNumberOfSegments():
+        node.CreateBinaryLabelmapRepresentation()
+    drawn = [each for each in segment_ids if has_segment(node, each) and not _is_blank(node, each)]
+    found = segments_volume(node, drawn) if drawn else None
     return found and found.with_array(found.array != 0)
-
-
-def _is_blank(node: Node) -> bool:
-    """Merging only blank segments logs an error."""
-    image = node.GetBinaryLabelmapInternalRepresentation(SEGMENT_ID)
-    scalars = image.GetPointData().GetScalars() if image and not image.IsEmpty() else None
-    label = node.GetSegmentation().GetSegment(SEGMENT_ID).GetLabelValue()
-    return scalars is None or not (vtk_to_numpy(scalars) == label).any()
 
 
 def edit_stamp(node: Node) -> list[int]:
     """Differs after anything that may have changed the outline."""
     segmentation = node.GetSegmentation()
-    segments = [segmentation.GetSegment(SEGMENT_ID)] if has_outline(node) else []
+    segments = [segmentation.GetSegment(each) for each in (SEGMENT_ID, SOLID_ID) if has_segment(node, each)]
     parts = [segment.GetRepresentation(segmentation.GetSourceRepresentationName()) for segment in segments]
     parts += [parent.GetTransformToParent() for parent in own_parents(node)]
     return [part.GetMTime() for part in parts if part]
@@ -92,7 +84,40 @@ def edit_stamp(node: Node) -> list[int]:
 
 def is_same_outline(first: Volume | None, second: Volume | None) -> bool:
     """Whatever their margins, and the rounding of a saved scene."""
-    if not first or not second:
-        return first is second
-    these, those = (outline.grid.to_lps(np.argwhere(outline.array)) for outline in (first, second))
-    return len(these) == len(those) and np.allclose(these.mean(axis=0), those.mean(axis=0), rtol=0, atol=1e-3)
+    these, those = (mask.grid.to_lps(np.argwhere(mask.array)) if mask else np.empty((0, 3)) for mask in (first, second))
+    if len(these) != len(those):
+        return False
+    return not len(these) or np.allclose(these.mean(axis=0), those.mean(axis=0), rtol=0, atol=1e-3)
+
+
+def _image_with_room(mask: Volume) -> Node:
+    room = np.ceil(_ROOM_TO_DRAW_MM / mask.grid.spacing).astype(int)
+    voxels = np.pad(mask.array.astype(np.uint8), np.column_stack([room, room]))
+    grid = Grid(voxels.shape, mask.grid.to_lps(-room), mask.grid.steps)
+    image = slicer.vtkOrientedImageData()
+    image.SetDimensions(voxels.shape[::-1])
+    image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras_of(grid)))
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    return image
+
+
+def _add_segment(node: Node, segment_id: str, name: str, image: Node) -> None:
+    segment = slicer.vtkSegment()
+    segment.SetName(name)
+    segment.SetColor(*_COLOURS[segment_id])
+    segment.AddRepresentation(slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName(), image)
+    node.GetSegmentation().AddSegment(segment, segment_id)
+
+
+def _remove_segments(node: Node, *segment_ids: str) -> None:
+    for segment_id in segment_ids:
+        if has_segment(node, segment_id):
+            node.GetSegmentation().RemoveSegment(segment_id)
+
+
+def _is_blank(node: Node, segment_id: str) -> bool:
+    """Merging only blank segments logs an error."""
+    image = node.GetBinaryLabelmapInternalRepresentation(segment_id)
+    scalars = image.GetPointData().GetScalars() if image and not image.IsEmpty() else None
+    label = node.GetSegmentation().GetSegment(segment_id).GetLabelValue()
+    return scalars is None or not (vtk_to_numpy(scalars) == label).any()

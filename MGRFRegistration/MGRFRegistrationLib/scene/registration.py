@@ -18,7 +18,7 @@ from MGRFRegistrationLib.scene.alignment import RegisteredInputs
 from MGRFRegistrationLib.scene.computation import Computation, is_running
 from MGRFRegistrationLib.scene.events import Signal
 from MGRFRegistrationLib.scene.landmarks import Landmarks
-from MGRFRegistrationLib.scene.masks import mask_of
+from MGRFRegistrationLib.scene.masks import lung_mask_in
 from MGRFRegistrationLib.scene.nodes import Node, add_node
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState, SceneState
@@ -47,7 +47,7 @@ class Registration:
 
     def mask(self, side: str) -> Volume | None:
         """The lung mask that the user chose."""
-        return mask_of(node) if (node := self.mask_nodes[side]) else None
+        return lung_mask_in(node) if (node := self.mask_nodes[side]) else None
 
     def start(self, settings: Settings) -> Computation:
         review = self._review
@@ -61,7 +61,7 @@ class Registration:
         with review.editing():
             self.fraction, self.activity = 0.0, _("Starting")
             self.computation = review.computations.start(
-                tasks.register,
+                tasks.register_scans,
                 *(scans, masks, settings, guide_points(list(guides.values()))),
                 on_done=lambda packed: self._on_done(packed, inputs),
                 on_end=lambda: self._show_affine(None),

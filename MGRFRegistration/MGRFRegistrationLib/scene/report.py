@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from mgrf_registration.api.nodules import FollowedNodules
 from mgrf_registration.base.sides import SIDES
 from MGRFRegistrationLib.scene.computation import Computation
-from MGRFRegistrationLib.scene.dates import dated_scan, days_apart
+from MGRFRegistrationLib.scene.dates import dated_scan
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.review import Review
@@ -17,11 +16,10 @@ from MGRFRegistrationLib.worker import tasks
 
 def start_report(review: Review, path: str, *, identify: bool, on_done: Callable[[list[Path]], None]) -> Computation:
     """`on_done` is given the page, then its CSV files."""
-    pair, nodules = review.alignment.packed_pair(), Nodules(review)
-    nodules.catch_up()
+    pair = review.alignment.packed_pair()
     scans = [dated_scan(review, side) for side in SIDES]
     pair = replace(pair, scans=scans if identify else list(map(without_patient, scans)))
-    content = (Landmarks(review).errors(), FollowedNodules(list(nodules.by_key().values()), days_apart(review)))
+    content = (Landmarks(review).errors(), Nodules(review).followed())
     return review.computations.start(
         tasks.save_report, pair, Path(path).absolute(), *content, identify, on_done=on_done
     )

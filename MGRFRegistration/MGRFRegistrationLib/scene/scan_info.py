@@ -11,7 +11,7 @@ from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.formats.dicom.tags import scan_info_from_tags
 from mgrf_registration.store.json_values import fields_from_json, fields_to_json
 from MGRFRegistrationLib.scene.nodes import Node
-from MGRFRegistrationLib.scene.volumes import add_volume_node
+from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
 
 _KEPT_ATTRIBUTE = "MGRFRegistration.ScanInfo"
 
@@ -24,6 +24,11 @@ def scan_info_of(node: Node) -> ScanInfo:
     filed = _from_hierarchy(node)
     kept = node.GetAttribute(_KEPT_ATTRIBUTE)
     return replace(_parse(kept), patient_id=filed.patient_id, patient_name=filed.patient_name) if kept else filed
+
+
+def scan_of(node: Node) -> Scan:
+    """As displayed, but never warped by one of our results."""
+    return Scan(PlacedImage.of(node).volume, scan_info_of(node))
 
 
 def add_scan_node(scan: Scan, name: str) -> Node:

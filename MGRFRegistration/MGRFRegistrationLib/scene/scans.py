@@ -37,8 +37,8 @@ class ChosenScans:
     def choose(self, baseline: Node | None, followup: Node | None) -> None:
         """What was measured on a baseline alone goes on to the first new pair that it is part of."""
         with self.watcher.editing():
-            lone = store.record_of([baseline, None])
-            if lone and followup and followup is not baseline and not store.record_of([baseline, followup]):
+            lone = store.record_for([baseline, None])
+            if lone and followup and followup is not baseline and not store.record_for([baseline, followup]):
                 store.assign_record(lone, [baseline, followup])
             store.set_scans(store.options_node(), [baseline, followup])
 
@@ -56,6 +56,11 @@ class ChosenScans:
     def is_lone(self) -> bool:
         """Whether a usable baseline is chosen, and no follow-up. Nodules can then be measured on it."""
         return self.node("followup") is None and not self._why_unusable(SIDES[:1])
+
+    @property
+    def usable_sides(self) -> tuple[str, ...]:
+        """Both, the baseline alone, or none."""
+        return SIDES[:1] if self.is_lone else () if self.why_unusable() else SIDES
 
     def why_unusable(self) -> str:
         """Empty if two usable scans are chosen."""

@@ -36,10 +36,10 @@ def chosen_scans() -> list[Node | None]:
 
 
 def chosen_record() -> Node | None:
-    return record_of(chosen_scans())
+    return record_for(chosen_scans())
 
 
-def record_of(scans: list[Node | None]) -> Node | None:
+def record_for(scans: list[Node | None]) -> Node | None:
     """A baseline alone may have a record too, which differs from that of a pair whose follow-up was deleted."""
     found = (node for node in records() if scans_of(node) == scans and (all(scans) or is_lone(node)))
     return next(found, None) if scans[0] else None

@@ -53,6 +53,10 @@ class PlacedImage:
     def image(self) -> Any:
         return self._placed[0]
 
+    @property
+    def is_resampled(self) -> bool:
+        return self.image is not self.stored
+
     @cached_property
     def volume(self) -> Volume:
         return _volume_of(*self._placed)

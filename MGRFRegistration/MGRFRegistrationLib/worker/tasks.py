@@ -47,7 +47,7 @@ class FolderContents:
     nodules: FollowedNodules | None
 
 
-def register(
+def register_scans(
     scans: list[Scan], masks: list[Volume | None], settings: Settings, guides: tuple[Array, Array] | None
 ) -> str:
     result = registration.register(
@@ -87,7 +87,7 @@ def save_report(
     return write_report(pair.unpack(), path, errors=errors, nodules=nodules, identify=identify)
 
 
-def suggest_landmarks(baseline: Volume, count: int, lungs: Volume | None, taken: Array) -> Array:
+def suggest_points(baseline: Volume, count: int, lungs: Volume | None, taken: Array) -> Array:
     from mgrf_registration.landmarks import suggestions
 
     return suggestions.suggest_landmarks(baseline, count, lungs=lungs, avoid=taken)
