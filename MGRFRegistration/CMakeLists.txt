@@ -58,6 +58,8 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/volumes.py
   MGRFRegistrationLib/scene/watcher.py
   MGRFRegistrationLib/views/__init__.py
+  MGRFRegistrationLib/views/aiming.py
+  MGRFRegistrationLib/views/calipers.py
   MGRFRegistrationLib/views/captions.py
   MGRFRegistrationLib/views/checkerboard.py
   MGRFRegistrationLib/views/comparison.py

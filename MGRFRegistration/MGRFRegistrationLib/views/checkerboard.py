@@ -9,11 +9,11 @@ import vtk
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.grid import Grid
 from MGRFRegistrationLib.scene.coordinates import to_lps
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.landmarks import COLOURS
-from MGRFRegistrationLib.scene.store import SIDES
 
 # A tile's mark is a bracket in its top left corner, in pixels: lines along the edges would hide what runs across them.
 _BRACKET = np.array([[1, -6, 0], [1, -1, 0], [1, -1, 0], [6, -1, 0]])

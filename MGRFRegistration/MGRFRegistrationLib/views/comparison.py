@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 from slicer.i18n import tr as _
 
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.map_styles import MAP_STYLES
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views.captions import WHITE, Caption, Colour
 from MGRFRegistrationLib.views.checkerboard import Tiles
 from MGRFRegistrationLib.views.layers import Layers
@@ -33,6 +33,8 @@ class Comparison:
     def layers(self) -> list[Layers]:
         """One for all views; or, side by side, the baseline's and the follow-up's."""
         self.shown_map = None
+        if self._review.scans.is_lone:
+            return [Layers(self._twins.unwarped("baseline"))]
         if self._options.mode == Mode.SIDE_BY_SIDE:
             titles = {"baseline": _("Baseline"), "followup": _("Follow-up")}
             return [

@@ -8,11 +8,11 @@ import numpy as np
 import vtk
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.transform import Transform
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.framing import Pose, centre_of, poses, set_span, span_of
 from MGRFRegistrationLib.views.lines import Lines, crosses

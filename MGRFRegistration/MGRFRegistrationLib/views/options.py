@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.report.pictures import TILE_MM
-from MGRFRegistrationLib.scene.state import Field, PairState, SceneState
+from MGRFRegistrationLib.scene.state import Field, SceneState
 
 
 class Mode(StrEnum):
@@ -39,10 +39,3 @@ class ViewOptions(SceneState):
     def snapshot(self) -> list[object]:
         """Differs once any option has changed."""
         return [getattr(self, name) for name, each in vars(ViewOptions).items() if isinstance(each, Field)]
-
-
-class FramingState(PairState):
-    """Whether the views have been moved to the pair, and to its first result."""
-
-    was_shown = Field("wasShown", False)
-    was_result_shown = Field("wasResultShown", False)

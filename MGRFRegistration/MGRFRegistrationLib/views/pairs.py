@@ -3,11 +3,11 @@
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.landmarks.landmark import LandmarkPair
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.lines import Lines, crosses
 from MGRFRegistrationLib.views.linking import matching_place

@@ -20,6 +20,7 @@ class Picker:
         self._on_end = on_end
         self._on_point: Callable[[str, Array], None] | None = None
         self._list: Node | None = None
+        self._sides: dict[str, str] = {}
         self._picked: tuple[str, Array] | None = None
         self._observations, self._soon = Observations(), make_timer(self._finish)
 
@@ -30,8 +31,10 @@ class Picker:
     def is_for(self, on_point: Callable[[str, Array], None]) -> bool:
         return self._on_point == on_point
 
-    def start(self, on_point: Callable[[str, Array], None], sides: tuple[str, ...]) -> None:
+    def start(self, on_point: Callable[[str, Array], None], views: dict[str, str]) -> None:
+        """`views` has the side of each view that may be clicked, by its name."""
         self.stop()
+        self._sides = views
         self._on_point, self._list = (
             on_point,
             add_scratch_node("vtkMRMLMarkupsFiducialNode", _("Next click"), hidden=False),
@@ -39,7 +42,7 @@ class Picker:
         display = self._list.GetDisplayNode()
         display.SetPointLabelsVisibility(False)
         display.SetGlyphType(slicer.vtkMRMLMarkupsDisplayNode.Cross2D)
-        show_only_in(display, desktop.view_ids(*sides))
+        show_only_in(display, [desktop.slice_logics()[name].GetSliceNode().GetID() for name in views])
         markups, interaction = slicer.modules.markups.logic(), _interaction_node()
         markups.SetActiveList(self._list)
         markups.StartPlaceMode(False)
@@ -55,8 +58,8 @@ class Picker:
         self._on_point = self._list = self._picked = None
 
     def _on_placed(self, node: Node) -> None:
-        if cursor := desktop.cursor_in_slice():
-            self._picked = desktop.side_of_view(cursor[0]), to_lps(tuple(node.GetNthControlPointPosition(0)))
+        if (cursor := desktop.cursor_in_slice()) and cursor[0] in self._sides:
+            self._picked = self._sides[cursor[0]], to_lps(tuple(node.GetNthControlPointPosition(0)))
         self._soon.start()  # the view is still handling the click
 
     def _on_mode_changed(self, _interaction: Node) -> None:

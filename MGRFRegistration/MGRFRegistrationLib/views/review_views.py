@@ -10,20 +10,22 @@ from typing import Any
 import slicer
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.report.pictures import lung_planes
+from mgrf_registration.nodules.nodule import Figures, Nodule
 from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.views import desktop, framing
+from MGRFRegistrationLib.views.aiming import Aiming
+from MGRFRegistrationLib.views.calipers import Calipers, place_of
 from MGRFRegistrationLib.views.comparison import Comparison
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
 from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout, deliver_queued_moves, follow_layout
 from MGRFRegistrationLib.views.linking import LinkedViews
 from MGRFRegistrationLib.views.model import ModelDisplay
-from MGRFRegistrationLib.views.options import FramingState, Mode, ViewOptions
+from MGRFRegistrationLib.views.options import Mode, ViewOptions
 from MGRFRegistrationLib.views.picker import Picker
 from MGRFRegistrationLib.views.sides import SideNodes
 from MGRFRegistrationLib.views.twins import Twins
@@ -38,12 +40,12 @@ class ReviewViews:
         self._layers, self._layout, self._model = SliceLayers(self._on_layers_lost), BorrowedLayout(), ModelDisplay()
         self._zoom = framing.ZoomKeeper()
         self._links, self._sides = LinkedViews(review), SideNodes(self._twins)
-        self._picker, self._framing = Picker(review.changed.emit), FramingState(review.scans)
+        self._picker, self._calipers = Picker(review.changed.emit), Calipers()
+        self._aiming = Aiming(review, self._twins, self._links)
         self._pair: list[Node | None] | None = None  # that we last put in the views, until we clear them
         self._request: tuple[Any, ...] = ()  # what we were asked for then
         self._has_lost_layers = False
         self._latest_loaded: tuple[str | None, ...] = ()
-        self._left_at: tuple[list[Node | None], dict[str, framing.Pose]] | None = None
         self._soon, self._observations = make_timer(review.changed.emit), Observations()
         self._observations.add(slicer.mrmlScene, [slicer.mrmlScene.EndImportEvent], self._on_scene_loaded)
         review.changed.connect(self._update)
@@ -58,7 +60,8 @@ class ReviewViews:
     def leave(self) -> None:
         """Plain views of the baseline remain, with the aligned follow-up ready in the foreground."""
         if self.is_open:
-            self._left_at = (self._review.scans.nodes, framing.poses()) if self.is_showing else None
+            if self.is_showing:
+                self._aiming.remember_views()
             self.is_open = False
             follow_layout(self._on_layout_changed, False)
             self._clear(keep_aligned=not self._review.alignment.why_not_aligned())
@@ -81,7 +84,7 @@ class ReviewViews:
 
     @property
     def is_side_by_side(self) -> bool:
-        return self.is_showing and self.options.mode == Mode.SIDE_BY_SIDE
+        return self.is_showing and self.options.mode == Mode.SIDE_BY_SIDE and self._twins.sides == SIDES
 
     @property
     def shown_map(self) -> tuple[str, Volume] | None:
@@ -120,23 +123,31 @@ class ReviewViews:
 
     def set_window(self, name: str) -> None:
         """Of both scans: "lung" or "soft-tissue"."""
-        if not self._review.scans.why_unusable():
-            self._twins.use_window(name)
+        self._twins.use_window(name)
 
     def centre(self, baseline: Array | None, followup: Array | None, size_mm: float | None = None) -> None:
         """Zoom each scan's views in on its LPS point, or on a thing of `size_mm` there.
 
         Unless they are side by side, all show the baseline's.
         """
-        was_taken_over = self.is_taken_over
-        self.take_back()
-        if was_taken_over or self._current_request() != self._request:
-            self._review.changed.emit()  # even in the middle of an edit, for the views must be ready before we aim them
+        self._get_ready()
         places = dict(zip(SIDES, (baseline, followup), strict=True))
         with self._links.placing_views():
-            for name, logic in desktop.slice_logics().items():
-                if (place := places[self._side_of_view(name)]) is not None:
-                    framing.zoom_to(logic.GetSliceNode(), place, size_mm)
+            for name, side in self._sides_of_views().items():
+                if (place := places[side]) is not None:
+                    framing.zoom_to(desktop.slice_logics()[name].GetSliceNode(), place, size_mm)
+
+    def go_to_nodule(self, nodule: Nodule) -> None:
+        """Side by side and at one zoom, each scan in the slice where the nodule was measured."""
+        baseline, followup = sightings = [nodule.on(side) for side in SIDES]
+        size_mm = max((each.figures.long_mm for each in sightings if each.figures), default=0.0)
+        self.set_mode(Mode.SIDE_BY_SIDE)
+        self.centre(place_of(baseline), place_of(followup), size_mm)
+
+    def show_calipers(self, figures: dict[str, Figures | None]) -> None:
+        """By side. They stay until the next call, over their own scan only."""
+        self._calipers.figures = figures
+        self._calipers.draw(self._sides_of_views() if self.is_showing else {})
 
     def fit(self) -> None:
         """Zoom out to the whole scans, in the same slices."""
@@ -153,8 +164,9 @@ class ReviewViews:
         With `hold_still`, no view follows another meanwhile, and no cursor gives the matching place away.
         """
         self.set_mode(Mode.SIDE_BY_SIDE)
+        self._get_ready()
         with self._review.editing():
-            self._picker.start(on_point, sides)
+            self._picker.start(on_point, {name: side for name, side in self._sides_of_views().items() if side in sides})
             self._links.is_held = hold_still
 
     def stop_picking(self) -> None:
@@ -162,12 +174,20 @@ class ReviewViews:
             with self._review.editing():
                 self._picker.stop()
 
-    def _side_of_view(self, name: str) -> str:
-        return desktop.side_of_view(name) if self.is_side_by_side else "baseline"
+    def _get_ready(self) -> None:
+        """Show what was asked for now, even in the middle of an edit."""
+        was_taken_over = self.is_taken_over
+        self.take_back()
+        if was_taken_over or self._current_request() != self._request:
+            self._review.changed.emit()
+
+    def _sides_of_views(self) -> dict[str, str]:
+        """By each slice view's name, the scan in whose coordinates it lies."""
+        is_side_by_side = self.is_side_by_side
+        return {name: desktop.side_of_view(name) if is_side_by_side else "baseline" for name in desktop.slice_logics()}
 
     def _update(self) -> None:
-        review = self._review
-        if review.scans.why_unusable():
+        if not self._twins.sides:
             self._clear()
         elif not self.is_open:
             self._twins.keep_up_unattended()
@@ -176,61 +196,37 @@ class ReviewViews:
         else:
             self._show()
         self._sides.follow_views(has_3d_views=not self.is_showing)
+        self.show_calipers(self._calipers.figures)
 
     def _current_request(self) -> tuple[Any, ...]:
         alignment = self._review.alignment
         return (*self._review.scans.nodes, alignment.stage, self.options.snapshot())
 
     def _show(self) -> None:
-        review, is_side_by_side = self._review, self.options.mode == Mode.SIDE_BY_SIDE
-        result = review.alignment.result
+        review, result, is_lone = self._review, self._review.alignment.result, self._review.scans.is_lone
+        is_side_by_side = self.options.mode == Mode.SIDE_BY_SIDE and not is_lone
         chart = self.options.chart if result and not is_side_by_side else ""
         if self._pair != review.scans.nodes:
             self._layers.release()
             self._twins.remove_if_of_other_scans()
-        if self._pair != review.scans.nodes or not is_side_by_side:
+        if self._pair != review.scans.nodes or not (is_side_by_side or is_lone):
             self._stop_interacting()
         self._pair, self._request, self._has_lost_layers = review.scans.nodes, self._current_request(), False
         self._latest_loaded = desktop.latest_loaded_ids()
         self._links.is_held &= self._picker.is_active
         self._layout.use(Layout.SIDE_BY_SIDE if is_side_by_side else Layout.CHART if chart else Layout.THREE_PLANES)
         self._zoom.start()  # before the links, which must not take a resize for a zoom
-        astray = self._views_on_other_scans()
+        sides = self._sides_of_views()
+        astray = self._aiming.astray(sides)
         self._layers.show(*self._comparison.layers())
         self._twins.share_window()
-        self._frame(astray)
+        self._aiming.aim(astray, sides, may_follow_result=not self.is_picking)
         if is_side_by_side:
             self._links.start()
         if chart and result:
             self._model.show(result, chart)
         else:
             self._model.remove()
-
-    def _views_on_other_scans(self) -> list[str]:
-        """Than the one that they are about to show, so that their coordinates will mean nothing."""
-        return [
-            name
-            for name, logic in desktop.slice_logics().items()
-            if self._twins.scan_in_view(logic) is not self._review.scans.node(self._side_of_view(name))
-        ]
-
-    def _frame(self, astray: list[str]) -> None:
-        """Aim the views that are astray, and all for a new pair. Otherwise they stay where the reader put them."""
-        left_at, self._left_at, result = self._left_at, None, self._review.alignment.result
-        if left_at and left_at[0] == self._pair:
-            with self._links.placing_views():
-                framing.restore(left_at[1])
-            astray = [name for name in astray if name not in left_at[1]]
-        if not self._framing.was_shown:
-            self._twins.use_window("lung")
-            astray, self._framing.was_shown = list(desktop.slice_logics()), True
-        if astray:
-            self._links.stop()  # starting again puts the follow-up's views right
-            framing.bring_to_baseline([name for name in astray if self._side_of_view(name) == "baseline"])
-        if result and not self._framing.was_result_shown and not self.is_picking:
-            astray, self._framing.was_result_shown = list(desktop.slice_logics()), True
-        if result and (fitted := [name for name in astray if desktop.side_of_view(name) == "baseline"]):
-            framing.move_sagittal_views(lung_planes(result.baseline_lungs)["Sagittal"][0, 0], fitted)
 
     def _stop_interacting(self) -> None:
         self._picker.stop()
@@ -242,11 +238,12 @@ class ReviewViews:
             self._stop_interacting()
             self._layers.release()
             if was_showing and not slicer.mrmlScene.IsClosing():
-                astray = self._views_on_other_scans()
+                astray = self._aiming.astray(self._sides_of_views())
                 baseline = self._review.scans.node("baseline")
                 self._layers.show(Layers(baseline, self._twins.aligned() if keep_aligned else None))
                 self._layers.release()
                 framing.bring_to_baseline(astray)
+            self._calipers.draw({})
             self._model.remove()
             self._comparison.remove_map()
             self._layout.give_back()
@@ -266,7 +263,8 @@ class ReviewViews:
     def _on_scene_loaded(self, _scene: Node) -> None:
         """It brings its own layout, layers and positions."""
         self._zoom.stop()
-        self._has_lost_layers, self._left_at = False, None
+        self._aiming.forget_views()
+        self._has_lost_layers = False
         self._links.stop()
         self._layout.insist()
 

@@ -6,12 +6,12 @@ import slicer
 import vtk
 from slicer.i18n import tr as _
 
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.report.pictures import LUNG_WINDOW_HU
 from MGRFRegistrationLib.scene.alignment import Alignment
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.nodes import Node, ScratchNodes
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.store import SIDES
 from MGRFRegistrationLib.scene.transforms import RESULT_ATTRIBUTE, is_under_result, vtk_transform_of
 from MGRFRegistrationLib.scene.volumes import set_window
 
@@ -41,6 +41,12 @@ class Twins:
         self._windows, self._is_sharing = Observations(), False
         self._colours: dict[str, str] = {}  # by role
         self._frames: dict[str, Node] = {}  # by role: the scan in whose coordinates the twin lies
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """Those that can be shown: both, the baseline alone, or none."""
+        scans = self._review.scans
+        return SIDES[:1] if scans.is_lone else () if scans.why_unusable() else SIDES
 
     def unwarped(self, side: str, colours: str = GREY) -> Node:
         scan = self._review.scans.node(side)
@@ -79,7 +85,7 @@ class Twins:
             self.aligned()
 
     def remove_if_of_other_scans(self) -> None:
-        if any(scan is not self._frame_of(role) for role, scan in self._frames.items()):
+        if self.sides != SIDES or any(scan is not self._frame_of(role) for role, scan in self._frames.items()):
             self.remove()
 
     def ids(self) -> list[str]:
@@ -98,7 +104,7 @@ class Twins:
 
     def use_window(self, name: str) -> None:
         """Either "lung" or "soft-tissue". A scan that is not CT has the one window that fits its values."""
-        for side in SIDES:
+        for side in self.sides:
             image = self._review.scans.image(side)
             offset = image.hounsfield_offset
             window = image.window if offset is None else (limit + offset for limit in _WINDOWS_HU[name])
@@ -141,7 +147,7 @@ class Twins:
     def _pass_window_on(self, display: Node) -> None:
         """Between the scans only if both are CT, allowing for values stored with an offset."""
         sides = [side for side, node in self._windowed() if node.GetDisplayNode() is display]
-        if self._is_sharing or not sides or self._review.scans.why_unusable():
+        if self._is_sharing or not sides or not self.sides:
             return
         self._is_sharing = True
         try:
