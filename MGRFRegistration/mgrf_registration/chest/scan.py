@@ -22,6 +22,24 @@ class CoarsePart:
     gap_mm: float
 
 
+@dataclass(frozen=True, repr=False)
+class ImageNumbers:
+    """The number that a DICOM viewer shows for each slice: its Instance Number, or its frame in a multi-frame file."""
+
+    normal: tuple[float, ...]  # of the slices, in LPS
+    heights_mm: tuple[float, ...]  # along the normal, rising
+    numbers: tuple[int, ...]
+
+    def __repr__(self) -> str:
+        return f"<ImageNumbers: {self.numbers[0]} to {self.numbers[-1]}>"
+
+    def at(self, lps_point: ArrayLike) -> int | None:
+        """Of the nearest slice. None beyond the ends of the series."""
+        heights, height = self.heights_mm, float(np.dot(self.normal, lps_point))
+        is_scanned = 1.5 * heights[0] - heights[1] / 2 <= height <= 1.5 * heights[-1] - heights[-2] / 2
+        return self.numbers[np.abs(np.subtract(heights, height)).argmin()] if is_scanned else None
+
+
 @dataclass(frozen=True)
 class ScanInfo:
     """None means not known. The patient's name and ID are never written unless the user asks."""
@@ -38,6 +56,10 @@ class ScanInfo:
     contrast: bool | None = None  # intravenous
     date_was_removed: bool = False  # there is no date, because the header's is a placeholder or is marked as removed
     coarse_parts: tuple[CoarsePart, ...] = ()
+    image_numbers: ImageNumbers | None = None
+
+    def image_number_at(self, lps_point: ArrayLike) -> int | None:
+        return self.image_numbers.at(lps_point) if self.image_numbers else None
 
     def slice_gap_mm_at(self, lps_point: ArrayLike) -> float | None:
         """The distance between the scanned slices, if the point is in a coarse part of an uneven series."""

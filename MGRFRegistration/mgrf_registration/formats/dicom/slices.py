@@ -36,6 +36,12 @@ class Slice:
     def tag(self, keyword: str) -> Any:
         return tag_value(self.header, keyword, self.frame)
 
+    def tag_as_shown(self, keyword: str) -> Any:
+        """As `tag`, but a frame's Instance Number is its number in the file, which is what viewers count."""
+        if keyword == "InstanceNumber" and self.frame_count > 1:
+            return self.frame + 1 + (self.tag("ConcatenationFrameOffsetNumber") or 0)
+        return self.tag(keyword)
+
     @property
     def frame_count(self) -> int:
         return _frame_count(self.header)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from mgrf_registration.chest.scan import ScanInfo
+import numpy as np
+
+from mgrf_registration.chest.scan import ImageNumbers, ScanInfo
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -65,6 +67,25 @@ def scan_info_from_tags(tags: Dataset | Callable[[str], Any]) -> ScanInfo:
         contrast=has_contrast if has_contrast or thickness or kernel else None,
         date_was_removed=scan_date is None and (_dates_mark(text) == "REMOVED" or any(map(text, _DATE_TAGS))),
     )
+
+
+def image_numbers_from_tags(slices: Iterable[Callable[[str], Any]]) -> ImageNumbers | None:
+    """For each slice, in any order, a function from a keyword to its value or its text, with backslashes between
+    numbers. None unless every slice has a place, and a number of its own."""
+
+    def numbers(value: Any) -> list[float]:
+        return [float(part) for part in (value.split("\\") if isinstance(value, str) else value)]
+
+    try:
+        slices = list(slices)
+        normal = np.cross(*np.reshape(numbers(slices[0]("ImageOrientationPatient")), (2, 3)))
+        places = [(normal @ numbers(tag("ImagePositionPatient")), int(tag("InstanceNumber"))) for tag in slices]
+    except (TypeError, ValueError, IndexError):
+        return None
+    by_height = {round(float(height), 3): number for height, number in sorted(places)}
+    if not 1 < len(by_height) == len(set(by_height.values())):
+        return None
+    return ImageNumbers(tuple(normal.tolist()), tuple(by_height), tuple(by_height.values()))
 
 
 def tag_value(header: Dataset, keyword: str, frame: int = 0) -> Any:
