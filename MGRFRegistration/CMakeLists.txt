@@ -101,6 +101,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/alignment/bspline/stage.py
   mgrf_registration/alignment/pull.py
   mgrf_registration/api/__init__.py
+  mgrf_registration/api/corrections.py
   mgrf_registration/api/dates.py
   mgrf_registration/api/evaluation.py
   mgrf_registration/api/job.py
@@ -149,6 +150,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/advice.py
   mgrf_registration/cli/batch.py
   mgrf_registration/cli/console.py
+  mgrf_registration/cli/correct.py
   mgrf_registration/cli/demo.py
   mgrf_registration/cli/evaluate.py
   mgrf_registration/cli/main.py
@@ -198,9 +200,15 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/landmarks/suggestions.py
   mgrf_registration/nodules/__init__.py
   mgrf_registration/nodules/calipers.py
+  mgrf_registration/nodules/corrections.py
   mgrf_registration/nodules/figures.py
   mgrf_registration/nodules/growth.py
   mgrf_registration/nodules/guidelines.py
+  mgrf_registration/nodules/lung_rads/__init__.py
+  mgrf_registration/nodules/lung_rads/rows.py
+  mgrf_registration/nodules/lung_rads/rules.py
+  mgrf_registration/nodules/lung_rads/series.py
+  mgrf_registration/nodules/lung_rads/suggestion.py
   mgrf_registration/nodules/nodule.py
   mgrf_registration/nodules/notes.py
   mgrf_registration/nodules/outline/__init__.py

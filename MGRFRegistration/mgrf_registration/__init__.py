@@ -18,6 +18,7 @@ from mgrf_registration.base.errors import (
 from mgrf_registration.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from mgrf_registration.api.corrections import correct_nodule
     from mgrf_registration.api.evaluation import evaluate
     from mgrf_registration.api.maps import checkerboard, compute_map
     from mgrf_registration.api.measuring import measure_nodule, measure_nodules
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from mgrf_registration.pair.result import Result
 
 _HOMES = {
+    "api.corrections": ["correct_nodule"],
     "api.evaluation": ["evaluate"],
     "api.maps": ["checkerboard", "compute_map"],
     "api.measuring": ["measure_nodule", "measure_nodules"],
@@ -55,6 +57,7 @@ __all__ = [
     "add_to_result",
     "checkerboard",
     "compute_map",
+    "correct_nodule",
     "evaluate",
     "follow_nodules",
     "lung_mask",

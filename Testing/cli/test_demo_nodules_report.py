@@ -97,3 +97,12 @@ def test_nodules_from_a_newer_release_or_damaged_are_refused(mgrf, text, message
     Path("demo/nodules.json").write_text(text)
     run = mgrf("report", "demo")
     assert (run.code, message in run.err) == (2, True)
+
+
+def test_a_correction_is_kept_for_that_nodule_alone_when_nodules_are_measured_again(mgrf, phantom):
+    label = stored()["nodules"][0]["label"]
+    assert "category of the scan: 4X" in mgrf("correct", "demo", label, "--category", "4X").out
+    mgrf("nodules", "demo", points_file(*(truth.baseline_lps for truth in phantom.nodules[::-1])))
+    assert [nodule["reader_category"] for nodule in stored()["nodules"]] == [None, "4X"]
+    assert mgrf("correct", "demo", "N2", "--clear").code == 0
+    assert stored()["nodules"][1]["reader_category"] is None

@@ -16,12 +16,14 @@ from mgrf_registration.base.parallel import one_blas_thread, parallel_map
 from mgrf_registration.base.text import aligned_table
 from mgrf_registration.formats.itk import image_from_volume
 from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.figures import Figures
+from mgrf_registration.nodules.lung_rads import Suggestion, lung_rads_at_baseline
 from mgrf_registration.nodules.nodule import Sighting
 from mgrf_registration.nodules.notes import sighting_notes, slice_notes
 from mgrf_registration.nodules.patch import CtScan
 from mgrf_registration.nodules.sightings import sighting_at
-from mgrf_registration.nodules.table import FIGURES, Record, figure_texts, plain
+from mgrf_registration.nodules.table import FIGURES, Record, category_record, figure_texts, plain
 from mgrf_registration.store.nodule_files import write_measured
 
 MOST_NODULES = 200
@@ -33,6 +35,7 @@ class MeasuredNodule(Figures):
     outline: sitk.Image  # a mask on the scan's slices, whose pixels may be finer
     solid_outline: sitk.Image | None  # of a part-solid nodule
     notes: list[str]
+    lung_rads: Suggestion  # as at a baseline screen
 
     def __repr__(self) -> str:
         return "\n".join([aligned_table(list(figure_texts(self).items())), *self.notes])
@@ -46,10 +49,11 @@ class MeasuredNodules:
     def __repr__(self) -> str:
         titles = list(figure_texts(None))
         rows = [
-            [label, *figure_texts(one.figures).values()] for label, one in zip(self.labels, self.sightings, strict=True)
+            [label, *figure_texts(one.figures).values(), lung_rads_at_baseline(one).text]
+            for label, one in zip(self.labels, self.sightings, strict=True)
         ]
         notes = (f"{record['label']}: {note}" for record in self.records() for note in record["notes"])
-        return "\n".join([aligned_table([["Nodule", *titles], *rows]), *notes])
+        return "\n".join([aligned_table([["Nodule", *titles, "Lung-RADS category"], *rows]), *notes])
 
     def records(self) -> list[Record]:
         """As in the nodules.json that `write` makes."""
@@ -75,7 +79,12 @@ def measure_nodule(scan: ImageSource, point: ArrayLike) -> MeasuredNodule | None
         for mask in (found.outline, found.solid)
     )
     return MeasuredNodule(
-        **vars(found.figures), centre=found.point, outline=outline, solid_outline=solid, notes=_notes(found)
+        **vars(found.figures),
+        centre=found.point,
+        outline=outline,
+        solid_outline=solid,
+        notes=_notes(found),
+        lung_rads=lung_rads_at_baseline(found),
     )
 
 
@@ -114,4 +123,5 @@ def _record(label: str, sighting: Sighting) -> Record:
     assert sighting.point is not None
     record = {"label": label, "found": bool(sighting.figures), "lps": sighting.point.round(3).tolist()}
     figures = {name: sighting.figures and getattr(sighting.figures, name) for name in FIGURES}
-    return plain(record | figures | {"notes": _notes(sighting)})
+    category = category_record(lung_rads_at_baseline(sighting), Corrections())
+    return plain(record | figures | category | {"notes": _notes(sighting)})

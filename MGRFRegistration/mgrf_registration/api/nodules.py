@@ -1,9 +1,10 @@
 """Following nodules from one scan to the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mgrf_registration.api.dates import interval_days
 from mgrf_registration.api.measuring import nodule_marks
@@ -13,6 +14,8 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import one_blas_thread, parallel_map
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from mgrf_registration.base.text import aligned_table
+from mgrf_registration.nodules.corrections import index_of
+from mgrf_registration.nodules.lung_rads import Suggestion, lung_rads_of, lung_rads_of_scan
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import record_of, summary_table
@@ -37,6 +40,23 @@ class FollowedNodules:
     def records(self) -> list[dict[str, Any]]:
         """As in nodules.json."""
         return [record_of(nodule, self.days) for nodule in self.nodules]
+
+    @property
+    def lung_rads(self) -> Suggestion:
+        """The category that these nodules suggest for the later scan."""
+        return lung_rads_of_scan(lung_rads_of(nodule, self.days) for nodule in self.nodules)
+
+    def corrected(self, nodule: str | int, **corrections: str | None) -> Self:
+        """With the reader's `texture`, `benign` or `category` for a nodule, by label or index. None takes one back."""
+        index = index_of(nodule, [one.label for one in self.nodules])
+        nodules = list(self.nodules)
+        nodules[index] = replace(nodules[index], corrections=nodules[index].corrections.changed(**corrections))
+        return replace(self, nodules=nodules)
+
+    def with_corrections_of(self, earlier: Self | None) -> Self:
+        """Each nodule that was measured before keeps what the reader said about it."""
+        known = earlier.nodules if earlier else []
+        return replace(self, nodules=[reduce(Nodule.with_corrections_of, known, nodule) for nodule in self.nodules])
 
     def write_files(self, folder: Path) -> None:
         """For `add_to_result`, which makes them part of a result."""

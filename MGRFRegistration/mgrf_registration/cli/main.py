@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": "Measure a result's error at landmark pairs",
     "measure": "Outline and measure nodules on one scan",
     "nodules": "Find nodules in the follow-up scan and measure their growth",
+    "correct": "Correct a nodule's texture, mark it benign or set its Lung-RADS category",
     "report": "Write a result's report as one HTML page",
     "batch": "Register every pair in a manifest",
 }

@@ -1,10 +1,12 @@
 """`mgrf nodules`: follow marked nodules from one scan to the other."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
-from mgrf_registration.api.nodules import follow_nodules
+from mgrf_registration.api.nodules import follow_nodules, read_nodules
 from mgrf_registration.api.results import add_to_result, read_result
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.cli.console import exit_code, say, show, show_doubts
 from mgrf_registration.cli.options import add_convention_option, add_moved_scan_options
@@ -27,6 +29,8 @@ def run(arguments: Namespace) -> int:
     found = follow_nodules(
         result, arguments.points, days=arguments.days, marked_on=arguments.marked_on, convention=arguments.convention
     )
+    with suppress(InputError):  # a damaged file is replaced
+        found = found.with_corrections_of(read_nodules(folder))
     add_to_result(result, folder, nodules=found, inputs=[arguments.points])
     show_doubts(result.verdict, result.reasons)
     show(repr(found))

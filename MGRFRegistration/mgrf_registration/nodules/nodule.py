@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.nodules.figures import Figures
+from mgrf_registration.nodules.corrections import Corrections, with_texture
+from mgrf_registration.nodules.figures import Figures, Texture
 from mgrf_registration.nodules.growth import Growth, growth_between
 
 LOW_CONFIDENCE = 0.5
+_NEAR_MM = 4.0
 
 
 class Gap(StrEnum):
@@ -77,6 +80,36 @@ class Nodule:
     apart_mm: float | None = None  # the two centres, once aligned
     differences: tuple[str, ...] = ()  # in the scans' protocols: fields of ScanInfo
     scale_is_plausible: bool = True  # if not, a scan's voxel size is wrong
+    corrections: Corrections = field(default_factory=Corrections)
+
+    @property
+    def outlines_lie_apart(self) -> bool:
+        reaches_mm = (one.figures.long_mm / 2 for one in (self.baseline, self.followup) if one.figures)
+        return (self.apart_mm or 0) > max([_NEAR_MM, *reaches_mm])
+
+    @property
+    def match_is_doubtful(self) -> bool:
+        return self.outlines_lie_apart or (self.confidence is not None and self.confidence < LOW_CONFIDENCE)
+
+    def corrected(self, days: float | None) -> Nodule:
+        """With the reader's texture on both scans. Ground glass that has since gained a solid part stays as it was."""
+        texture, (earlier, later) = self.corrections.texture, self.in_time_order(days)
+        was_glass, is_glass = (one.figures and one.figures.texture is Texture.GROUND_GLASS for one in (earlier, later))
+        kept = earlier if was_glass and later.figures and not is_glass else None
+        baseline, followup = (
+            replace(one, figures=with_texture(one.figures, texture))
+            if texture and one.figures and one is not kept
+            else one
+            for one in (self.baseline, self.followup)
+        )
+        return replace(self, baseline=baseline, followup=followup)
+
+    def with_corrections_of(self, earlier: Nodule) -> Nodule:
+        """Only if the two are the same nodule: a mark of benign must never pass to another."""
+        is_same = any(
+            earlier.on(scan).holds(self.on(scan).point) or self.on(scan).holds(earlier.on(scan).point) for scan in SIDES
+        )
+        return replace(self, corrections=earlier.corrections) if is_same and earlier.corrections else self
 
     def on(self, scan: str) -> Sighting:
         return self.baseline if scan == "baseline" else self.followup
@@ -98,7 +131,7 @@ class Nodule:
         return Status.UNMATCHED if earlier.figures or later.figures else Status.NOT_FOUND
 
     def growth(self, days: float | None) -> Growth | None:
-        earlier, later = (sighting.figures for sighting in self.in_time_order(days))
+        earlier, later = (sighting.figures for sighting in self.corrected(days).in_time_order(days))
         if not earlier or not later or earlier.cut_off or later.cut_off or not self.scale_is_plausible:
             return None
         return growth_between(earlier, later, days and abs(days))

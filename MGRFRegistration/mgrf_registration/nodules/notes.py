@@ -2,7 +2,7 @@
 
 from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.nodules.figures import Figures
-from mgrf_registration.nodules.nodule import LOW_CONFIDENCE, Gap, Nodule, Sighting
+from mgrf_registration.nodules.nodule import Gap, Nodule, Sighting
 
 _GAPS = {
     Gap.ABSENT: "The {scan} shows clear lung at the matching place.",
@@ -17,7 +17,6 @@ _DIFFERENCES = {
     "kernel": "The scans were reconstructed with different kernels.",
     "contrast": "Only one scan has contrast, which can make a nodule read larger there.",
 }
-_NEAR_MM = 4.0
 _THICK_SLICE_MM = 2.0
 _UNEQUAL_SLICES = 1.4
 
@@ -54,8 +53,8 @@ def _cautions(nodule: Nodule, *both: Figures) -> list[str]:
     cautions = []
     if not nodule.scale_is_plausible:
         cautions.append("One scan's voxel size seems wrong, so no change is given.")
-    if nodule.apart_mm and nodule.apart_mm > max(_NEAR_MM, *(figures.long_mm / 2 for figures in both)):
+    if nodule.outlines_lie_apart:
         cautions.append(f"The outlines lie {nodule.apart_mm:.0f} mm apart once aligned: check that they match.")
-    elif nodule.confidence is not None and nodule.confidence < LOW_CONFIDENCE:
+    elif nodule.match_is_doubtful:
         cautions.append("The local confidence is low: check that both outlines are of the same nodule.")
     return cautions + slice_notes(*both) + [note for name, note in _DIFFERENCES.items() if name in nodule.differences]

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mgrf_registration.base.sides import SIDES
+from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.figures import Figures
 from mgrf_registration.nodules.guidelines import bts_flag, lung_rads_flag
+from mgrf_registration.nodules.lung_rads import Suggestion, lung_rads_of
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.notes import notes_on
 
@@ -31,6 +33,7 @@ _MISSING = "-"
 
 def record_of(nodule: Nodule, days: float | None) -> Record:
     """Flat, and None wherever there is no figure."""
+    category, nodule = category_record(lung_rads_of(nodule, days), nodule.corrections), nodule.corrected(days)
     record: Record = {"label": nodule.label, "status": nodule.status(days)}
     for scan in SIDES:
         sighting = nodule.on(scan)
@@ -42,7 +45,18 @@ def record_of(nodule: Nodule, days: float | None) -> Record:
     if growth and earlier and later:
         record["bts"] = bts_flag(earlier, later, growth)
         record["lung_rads"] = lung_rads_flag(earlier, growth, days and abs(days))
-    return plain(record | {"days": days, "confidence": nodule.confidence, "notes": notes_on(nodule, days)})
+    return plain(
+        record | {"days": days, "confidence": nodule.confidence} | category | {"notes": notes_on(nodule, days)}
+    )
+
+
+def category_record(suggestion: Suggestion, corrections: Corrections) -> Record:
+    return {
+        "lung_rads_category": suggestion.category,
+        "lung_rads_could_be": suggestion.could_be,
+        "lung_rads_source": suggestion.source,
+        "lung_rads_basis": " ".join(suggestion.explanation),
+    } | {f"reader_{name}": value for name, value in vars(corrections).items()}
 
 
 def plain(record: Record) -> Record:
@@ -89,13 +103,14 @@ def change_texts(nodule: Nodule, days: float | None) -> dict[str, str]:
         "Doubling time": _text(record["doubling_days"], ".0f", " days"),
         "BTS 2015": _text(record["bts"]),
         "Lung-RADS 2022": _text(record["lung_rads"]),
+        "Lung-RADS category": lung_rads_of(nodule, days).text,
         "Local confidence": _text(record["confidence"], ".2f"),
     }
 
 
 def summary_table(nodules: Sequence[Nodule], days: float | None) -> list[list[str]]:
     """A header and a row for each nodule, as text."""
-    changes = ("Volume change", "Change", "Doubling time", "BTS 2015", "Lung-RADS 2022")
+    changes = ("Volume change", "Change", "Doubling time", "BTS 2015", "Lung-RADS category")
     rows = [["Nodule", "Status", "Baseline mm³", "Follow-up mm³", *changes]]
     for nodule in nodules:
         volumes = [figure_texts(nodule.on(scan).figures)["Volume, mm³"] for scan in SIDES]

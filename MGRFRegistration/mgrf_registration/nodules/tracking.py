@@ -47,7 +47,7 @@ class NoduleTracker:
             return nodule
         kept = nodule.on(other)
         if not kept.is_settled:
-            return self.follow(point, scan, nodule.label)
+            return self.follow(point, scan, nodule.label).with_corrections_of(nodule)
         found = find_nodule(self.scans[scan], point)
         here = sightings_of([found])[0] if found else nothing_at(self.scans[scan], point)
         if found and kept.outline and not kept.edited:
@@ -74,7 +74,7 @@ class NoduleTracker:
             if start.edited:
                 return self._placed(self._partnered(nodule, scan))
             if start.clicked:
-                again = self.follow(start.point, scan, nodule.label)
+                again = replace(self.follow(start.point, scan, nodule.label), corrections=nodule.corrections)
                 is_lost = start.figures and not again.on(scan).figures
                 return self._placed(self._partnered(nodule, scan)) if is_lost else again
         return self._placed(nodule)

@@ -1,0 +1,51 @@
+"""The category on the last of several scans, which depends on those before it."""
+
+from collections.abc import Callable, Sequence
+
+from mgrf_registration.nodules.figures import Texture
+from mgrf_registration.nodules.growth import Change
+from mgrf_registration.nodules.lung_rads.rows import Row
+from mgrf_registration.nodules.lung_rads.rules import GROWTH_MM, by_size_and_growth, grew_mm, growing, with_readers_word
+from mgrf_registration.nodules.lung_rads.suggestion import Suggestion
+from mgrf_registration.nodules.nodule import Gap, Nodule
+
+_SEVERAL_SCREENS = 3
+type Between = Callable[[int, int], Nodule]
+
+
+def lung_rads_over_time(between: Between, days: Sequence[float]) -> Suggestion:
+    """`between(i, j)` is the nodule on two scans, numbered by date. `days` has each scan's day, for two or more."""
+    known, previous = 0, None  # the last scan that told whether it is there, and its category on that scan
+    quiet = [0] if _is_measured(between(0, 1), "baseline") else []  # the scans since it last met a row for growth
+    for scan in range(1, len(days)):
+        nodule, interval = between(known, scan), days[scan] - days[known]
+        suggested = by_size_and_growth(nodule, interval, previous)
+        if _is_measured(nodule, "followup"):
+            quiet = [scan] if growing(nodule, interval) else [*quiet, scan]
+            if (over_all := _growth_over(quiet, between, days)) and over_all.rank >= suggested.rank:
+                suggested, quiet = over_all, [scan]
+            known, previous = scan, suggested if suggested.category else None
+        elif nodule.followup.gap in (Gap.ABSENT, Gap.ERASED):
+            known, previous, quiet = scan, None, []
+    return with_readers_word(suggested, nodule, interval)
+
+
+def _is_measured(nodule: Nodule, scan: str) -> bool:
+    figures = nodule.on(scan).figures
+    return bool(figures and not figures.cut_off and nodule.scale_is_plausible)
+
+
+def _growth_over(scans: list[int], between: Between, days: Sequence[float]) -> Suggestion | None:
+    """Growth up to the last of `scans` that no step between neighbours showed."""
+    last = scans[-1]
+    spans = [(between(first, last), days[last] - days[first]) for first in scans[: 1 - _SEVERAL_SCREENS]]
+    for nodule, interval in spans:
+        if grown := growing(nodule, interval):
+            return grown
+    for nodule, interval in spans:
+        growth, figures = nodule.growth(interval), nodule.corrected(interval).followup.figures
+        grew = growth and growth.change is Change.GROWTH and grew_mm(growth) > GROWTH_MM
+        if grew and figures and figures.texture is not Texture.GROUND_GLASS:
+            slow = f"slow growth is a measurable rise of over {GROWTH_MM} mm across {_SEVERAL_SCREENS} or more scans"
+            return Suggestion.by_row(Row.SLOW_GROWTH, slow)
+    return None
