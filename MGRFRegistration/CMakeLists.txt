@@ -62,6 +62,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/views/calipers.py
   MGRFRegistrationLib/views/captions.py
   MGRFRegistrationLib/views/checkerboard.py
+  MGRFRegistrationLib/views/clipping.py
   MGRFRegistrationLib/views/comparison.py
   MGRFRegistrationLib/views/desktop.py
   MGRFRegistrationLib/views/framing.py

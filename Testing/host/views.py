@@ -107,6 +107,12 @@ class SliceView(_View):
         find_manager = self.managers.GetDisplayableManagerByClassName
         self.widget = SimpleNamespace(displayableManagerByClassName=find_manager, colorWindow=255, colorLevel=127.5)
         self.controllers = [SliceController(self.logic), SliceController(self.logic)]
+        self.frame = SimpleNamespace(
+            sliceView=lambda: self.widget,
+            sliceController=lambda: self.controllers[0],
+            sliceVerticalController=lambda: self.controllers[1],
+            minimumWidth=0,
+        )
 
     @property
     def layers(self):
@@ -175,12 +181,7 @@ class qSlicerLayoutManager(QtCore.QObject):
         self._node.RemoveAllMaximizedViewNodes()
 
     def sliceWidget(self, name):
-        if name not in self._views:
-            return None
-        view, (across, down) = self._views[name].widget, self._views[name].controllers
-        return SimpleNamespace(
-            sliceView=lambda: view, sliceController=lambda: across, sliceVerticalController=lambda: down
-        )
+        return self._views[name].frame if name in self._views else None
 
     def mrmlSliceLogics(self):
         return self._application_logic.GetSliceLogics()

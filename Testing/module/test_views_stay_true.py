@@ -154,7 +154,29 @@ def test_where_the_follow_up_has_no_data_is_black(desktop, views, pair, mode):
 
 def test_follow_up_tiles_without_data_are_black_and_do_not_pass_for_a_match(desktop, pair):
     for x, expected in ((-70, [False, True]), (0, [True, True])):
-        assert sorted(grey_at(desktop.views["Red"], FAR + (x, y, 0)).min() > 150 for y in (0, 32)) == expected
+        assert sorted(grey_at(desktop.views["Red"], np.add(FAR, (x, y, 0))).min() > 150 for y in (0, 32)) == expected
+
+
+def test_a_view_can_be_resized_while_something_reads_its_background(desktop, views, pair):
+    """The desktop does so between the updates of the two layers. The fixture fails the test on VTK's error."""
+    views.set_mode("blend")
+    view = desktop.views["Green"]
+    layers = (view.logic.GetBackgroundLayer(), view.logic.GetForegroundLayer())
+    tags = [layer.AddObserver("ModifiedEvent", lambda *_: layers[0].GetReslice().Update()) for layer in layers]
+    for size in (300, 400):
+        view.resize(size, size)
+        assert [grey_at(view, FAR - (x, 0, 0)).min() > 100 for x in (0, 70)] == [True, False]
+    for layer, tag in zip(layers, tags, strict=True):
+        layer.RemoveObserver(tag)
+
+
+def test_three_views_in_a_row_may_be_narrower_than_their_controls(desktop, views, pair):
+    """Or they push the window off a small screen."""
+    widget = slicer.app.layoutManager().sliceWidget("Red")
+    views.set_mode("side-by-side")
+    assert 0 < widget.minimumWidth < 300
+    desktop.widget.exit()
+    assert widget.minimumWidth == 0
 
 
 def test_no_mode_uses_the_compositing_that_crashes_slicer_when_a_view_grows(desktop, views, pair):

@@ -38,15 +38,15 @@ class Observations:
         self._tags: list[tuple[Any, int]] = []
         weakref.finalize(self, _remove, self._tags).atexit = False
 
-    def add(self, subject: Any, events: Iterable[int], method: Callable[[Any], None]) -> None:
-        """`method`, a bound one, is given the subject."""
+    def add(self, subject: Any, events: Iterable[int], method: Callable[[Any], None], *, priority: float = 0) -> None:
+        """`method`, a bound one, is given the subject. Observers of a higher priority are called first."""
         weak_method = weakref.WeakMethod(method)
 
         def relay(caller: Any, _event: str) -> None:
             if alive := weak_method():
                 alive(caller)
 
-        self._tags += [(subject, subject.AddObserver(event, relay)) for event in events]
+        self._tags += [(subject, subject.AddObserver(event, relay, priority)) for event in events]
 
     def clear(self) -> None:
         _remove(self._tags)

@@ -19,7 +19,7 @@ class _AimedAt(PairState):
 class Aiming:
     def __init__(self, review: Review, twins: Twins, links: LinkedViews) -> None:
         self._review, self._twins, self._links, self._state = review, twins, links, _AimedAt(review.scans)
-        self._left_at: tuple[list[Node | None], dict[str, framing.Pose]] | None = None
+        self._left_at: tuple[list[Node | None], dict[str, framing.ViewPose]] | None = None
         self._lone_scan: Node | None = None  # the latest that was shown alone
 
     def remember_views(self) -> None:

@@ -24,7 +24,7 @@ _MAGENTA, _GREEN = (1.0, 0.45, 1.0), (0.35, 1.0, 0.35)
 _LATTICE = np.array(list(product(np.linspace(0, 1, 9), repeat=3)))
 
 
-class Comparison:
+class ModeLayers:
     def __init__(self, review: Review, options: ViewOptions, twins: Twins, maps: Maps) -> None:
         self._review, self._options, self._twins, self._maps = review, options, twins, maps
         self._overlay = MapOverlay()

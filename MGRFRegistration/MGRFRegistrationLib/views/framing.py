@@ -16,7 +16,7 @@ _NODULE_VIEW_IN_DIAMETERS = 3.0
 
 
 @dataclass(frozen=True)
-class Pose:
+class ViewPose:
     """With `ZoomKeeper` at work, resizing a view changes none of it."""
 
     plane: tuple[float, ...]
@@ -67,11 +67,11 @@ class ZoomKeeper:
             set_span(node, span_mm)
 
 
-def poses() -> dict[str, Pose]:
-    return {name: Pose.of(logic.GetSliceNode()) for name, logic in desktop.slice_logics().items()}
+def poses() -> dict[str, ViewPose]:
+    return {name: ViewPose.of(logic.GetSliceNode()) for name, logic in desktop.slice_logics().items()}
 
 
-def restore(earlier: dict[str, Pose]) -> None:
+def restore(earlier: dict[str, ViewPose]) -> None:
     for name, logic in desktop.slice_logics().items():
         if name in earlier:
             earlier[name].apply(logic.GetSliceNode())
@@ -126,7 +126,7 @@ def bring_to_baseline(view_names: list[str]) -> None:
         fit(logics[name])
     for above, below in desktop.PARTNER_VIEWS.items():
         if below in view_names and above in logics:
-            Pose.of(logics[above].GetSliceNode()).apply(logics[below].GetSliceNode())
+            ViewPose.of(logics[above].GetSliceNode()).apply(logics[below].GetSliceNode())
 
 
 def move_sagittal_views(lps: Array, view_names: list[str]) -> None:

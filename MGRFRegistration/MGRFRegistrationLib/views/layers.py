@@ -12,9 +12,9 @@ from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.captions import Caption, DrawnCaption
 from MGRFRegistrationLib.views.checkerboard import Checkerboard, Tiles
+from MGRFRegistrationLib.views.clipping import BackgroundClip
 
 _FLICKER_MS = 450
-_STENCIL_PORT = 1  # of a layer's reslice filter: in, the part to draw; out, the part that the volume covers
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,14 @@ class _HeldView:
     def __init__(self, name: str, logic: Any) -> None:
         self._name, self._logic, self._renderer = name, logic, desktop.renderer_of(name)
         self.composite, self.layers = logic.GetSliceCompositeNode(), Layers(None)
+        self._clip = BackgroundClip(logic)
         self._checkerboard: Checkerboard | None = None
         self._caption: DrawnCaption | None = None
 
     def show(self, layers: Layers) -> None:
         self.layers = layers
         if not layers.compares_scans:
-            self._clip_background(None)
+            self._clip.use(None)
         with slicer.util.NodeModify(self.composite) as composite:
             composite.SetBackgroundVolumeID(_id_of(layers.background))
             composite.SetForegroundVolumeID(_id_of(layers.foreground))
@@ -105,7 +106,7 @@ class _HeldView:
         self._draw(layers)
 
     def release(self) -> None:
-        self._clip_background(None)
+        self._clip.use(None)
         self._draw(Layers(None))
 
     def has_volumes(self) -> bool:
@@ -129,17 +130,13 @@ class _HeldView:
             self._checkerboard.remove()
             self._checkerboard = None
         if layers.compares_scans:
-            covered = self._logic.GetForegroundLayer().GetReslice().GetOutputPort(_STENCIL_PORT)
-            self._clip_background(self._checkerboard.shown_part(covered) if self._checkerboard else covered)
+            covered = self._clip.foreground_field
+            self._clip.use(self._checkerboard.shown_part(covered) if self._checkerboard else covered)
         if not self._caption or self._caption.caption != layers.caption:
             if self._caption:
                 self._caption.remove()
             self._caption = DrawnCaption(self._renderer, layers.caption)
         self._logic.Modified()  # which makes the view render
-
-    def _clip_background(self, stencil_port: Any) -> None:
-        """Where the follow-up has no data, the baseline alone would pass for a perfect match, or for a difference."""
-        self._logic.GetBackgroundLayer().GetReslice().SetInputConnection(_STENCIL_PORT, stencil_port)
 
 
 def _id_of(node: Node | None) -> str | None:

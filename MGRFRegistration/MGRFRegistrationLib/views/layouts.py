@@ -12,6 +12,7 @@ from MGRFRegistrationLib.views import desktop
 
 _BUILT_IN = slicer.vtkMRMLLayoutNode
 _SLICE_VIEW = "vtkMRMLSliceNode"
+_NARROWEST_VIEW_PX = 200
 
 # A saved scene and Slicer's settings keep only a layout's number. So our own layouts borrow one that Slicer's menu
 # does not offer, and that gives its usual views where the module is not open.
@@ -56,12 +57,14 @@ class BorrowedLayout:
         self._note_own_layout()
         self._borrowed, self._set = layout, self._prepare(layout)
         _set_layout(self._set)
+        _set_least_width(_NARROWEST_VIEW_PX if layout is Layout.SIDE_BY_SIDE else 0)
 
     def give_back(self) -> None:
         if self._borrowed is not None:
             self._note_own_layout()
             self._borrowed = self._set = None
             _set_layout(self._own)
+            _set_least_width(0)
             if self._replaced:
                 _layout_node().SetLayoutDescription(_OUR_NUMBER, self._replaced)
 
@@ -110,6 +113,13 @@ def deliver_queued_moves() -> None:
 def _set_layout(number: int) -> None:
     slicer.app.layoutManager().setLayout(number)
     deliver_queued_moves()
+
+
+def _set_least_width(pixels: int) -> None:
+    """With 0, a view is at least as wide as its controls: three in a row push the window off a small screen."""
+    for name in desktop.slice_logics():
+        if widget := slicer.app.layoutManager().sliceWidget(name):
+            widget.minimumWidth = pixels
 
 
 def _layout_node() -> Any:

@@ -14,7 +14,7 @@ from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.events import Observations
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views import desktop
-from MGRFRegistrationLib.views.framing import Pose, centre_of, poses, set_span, span_of
+from MGRFRegistrationLib.views.framing import ViewPose, centre_of, poses, set_span, span_of
 from MGRFRegistrationLib.views.lines import Lines, crosses
 from MGRFRegistrationLib.views.options import ViewOptions
 
@@ -37,7 +37,7 @@ class LinkedViews:
     def __init__(self, review: Review) -> None:
         self._review, self._observations = review, Observations()
         self._cursor = Lines("MGRF matching cursor", (0.3, 1.0, 0.3), reach_mm=40)
-        self._poses: dict[str, Pose] = {}
+        self._poses: dict[str, ViewPose] = {}
         self._followed: tuple[Any, ...] | None = None
         self.is_held = self._is_moving = False
         self._is_pinned = False
@@ -52,7 +52,7 @@ class LinkedViews:
         if self._followed is None:
             for name, node in self._slice_nodes().items():
                 self._observations.add(node, [vtk.vtkCommand.ModifiedEvent], self._on_view_moved)
-                self._poses[name] = Pose.of(node)
+                self._poses[name] = ViewPose.of(node)
             crosshair = desktop.crosshair_node()
             self._observations.add(crosshair, [crosshair.CursorPositionModifiedEvent], self._on_cursor_moved)
         if following != self._followed and not self._is_pinned:
@@ -82,7 +82,7 @@ class LinkedViews:
         return ViewOptions(self._review.scans).linked and not self.is_held and not self._review.scans.why_unusable()
 
     def _on_view_moved(self, node: Any) -> None:
-        name, pose = node.GetLayoutName(), Pose.of(node)
+        name, pose = node.GetLayoutName(), ViewPose.of(node)
         if self._is_moving or pose == self._poses[name]:
             return
         self._poses[name] = pose
@@ -102,7 +102,7 @@ class LinkedViews:
         follower.JumpSliceByCentering(*to_ras(place).tolist())
         follower.UpdateMatrices()
         follower.EndModify(modifying)
-        self._poses[_PARTNERS[name]], self._is_moving = Pose.of(follower), False
+        self._poses[_PARTNERS[name]], self._is_moving = ViewPose.of(follower), False
 
     def _on_cursor_moved(self, _crosshair: Any) -> None:
         cursor, nodes = desktop.cursor_in_slice(), self._slice_nodes()
@@ -114,5 +114,5 @@ class LinkedViews:
         if self._is_linked() and not self._is_pinned:
             self._is_moving, partner = True, nodes[_PARTNERS[name]]
             partner.JumpSliceByOffsetting(*to_ras(place).tolist())
-            self._poses[_PARTNERS[name]], self._is_moving = Pose.of(partner), False
+            self._poses[_PARTNERS[name]], self._is_moving = ViewPose.of(partner), False
         self._cursor.show(crosses(place, 2, 8), desktop.view_ids(desktop.side_of_view(_PARTNERS[name])))

@@ -20,7 +20,7 @@ from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views import desktop, framing
 from MGRFRegistrationLib.views.aiming import Aiming
 from MGRFRegistrationLib.views.calipers import Calipers, place_of
-from MGRFRegistrationLib.views.comparison import Comparison
+from MGRFRegistrationLib.views.comparison import ModeLayers
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
 from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout, deliver_queued_moves, follow_layout
 from MGRFRegistrationLib.views.linking import LinkedViews
@@ -36,7 +36,7 @@ class ReviewViews:
         self._review, self.maps, self.options = review, Maps(review), ViewOptions(review.scans)
         self.is_open = False  # whether the module is
         self._twins = Twins(review)
-        self._comparison = Comparison(review, self.options, self._twins, self.maps)
+        self._comparison = ModeLayers(review, self.options, self._twins, self.maps)
         self._layers, self._layout, self._model = SliceLayers(self._on_layers_lost), BorrowedLayout(), ModelDisplay()
         self._zoom = framing.ZoomKeeper()
         self._links, self._sides = LinkedViews(review), SideNodes(self._twins)
@@ -84,7 +84,7 @@ class ReviewViews:
 
     @property
     def is_side_by_side(self) -> bool:
-        return self.is_showing and self.options.mode == Mode.SIDE_BY_SIDE and self._twins.sides == SIDES
+        return self.is_showing and self.options.mode == Mode.SIDE_BY_SIDE and self._review.scans.usable_sides == SIDES
 
     @property
     def shown_map(self) -> tuple[str, Volume] | None:
@@ -187,7 +187,7 @@ class ReviewViews:
         return {name: desktop.side_of_view(name) if is_side_by_side else "baseline" for name in desktop.slice_logics()}
 
     def _update(self) -> None:
-        if not self._twins.sides:
+        if not self._review.scans.usable_sides:
             self._clear()
         elif not self.is_open:
             self._twins.keep_up_unattended()

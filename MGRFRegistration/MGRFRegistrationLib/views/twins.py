@@ -42,12 +42,6 @@ class Twins:
         self._colours: dict[str, str] = {}  # by role
         self._frames: dict[str, Node] = {}  # by role: the scan in whose coordinates the twin lies
 
-    @property
-    def sides(self) -> tuple[str, ...]:
-        """Those that can be shown: both, the baseline alone, or none."""
-        scans = self._review.scans
-        return SIDES[:1] if scans.is_lone else () if scans.why_unusable() else SIDES
-
     def unwarped(self, side: str, colours: str = GREY) -> Node:
         scan = self._review.scans.node(side)
         if colours == GREY and not is_under_result(scan):
@@ -85,7 +79,9 @@ class Twins:
             self.aligned()
 
     def remove_if_of_other_scans(self) -> None:
-        if self.sides != SIDES or any(scan is not self._frame_of(role) for role, scan in self._frames.items()):
+        if self._review.scans.usable_sides != SIDES or any(
+            scan is not self._frame_of(role) for role, scan in self._frames.items()
+        ):
             self.remove()
 
     def ids(self) -> list[str]:
@@ -104,7 +100,7 @@ class Twins:
 
     def use_window(self, name: str) -> None:
         """Either "lung" or "soft-tissue". A scan that is not CT has the one window that fits its values."""
-        for side in self.sides:
+        for side in self._review.scans.usable_sides:
             image = self._review.scans.image(side)
             offset = image.hounsfield_offset
             window = image.window if offset is None else (limit + offset for limit in _WINDOWS_HU[name])
@@ -147,7 +143,7 @@ class Twins:
     def _pass_window_on(self, display: Node) -> None:
         """Between the scans only if both are CT, allowing for values stored with an offset."""
         sides = [side for side, node in self._windowed() if node.GetDisplayNode() is display]
-        if self._is_sharing or not sides or not self.sides:
+        if self._is_sharing or not sides or not self._review.scans.usable_sides:
             return
         self._is_sharing = True
         try:
