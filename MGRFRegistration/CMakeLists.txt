@@ -115,6 +115,11 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/api/reports.py
   mgrf_registration/api/results.py
   mgrf_registration/api/sources.py
+  mgrf_registration/api/study.py
+  mgrf_registration/api/study_folders.py
+  mgrf_registration/api/study_job.py
+  mgrf_registration/api/study_nodules.py
+  mgrf_registration/api/study_reports.py
   mgrf_registration/api/warping.py
   mgrf_registration/base/__init__.py
   mgrf_registration/base/arrays.py
@@ -160,6 +165,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/options.py
   mgrf_registration/cli/register.py
   mgrf_registration/cli/report.py
+  mgrf_registration/cli/study.py
   mgrf_registration/formats/__init__.py
   mgrf_registration/formats/dicom/__init__.py
   mgrf_registration/formats/dicom/layout.py
@@ -233,6 +239,8 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/phantom/lesions.py
   mgrf_registration/phantom/motion.py
   mgrf_registration/phantom/pair.py
+  mgrf_registration/phantom/person.py
+  mgrf_registration/phantom/study.py
   mgrf_registration/phantom/tubes.py
   mgrf_registration/quality/__init__.py
   mgrf_registration/quality/assessment.py
@@ -249,6 +257,9 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/report/page.py
   mgrf_registration/report/pictures.py
   mgrf_registration/report/scans.py
+  mgrf_registration/report/sightings.py
+  mgrf_registration/report/study_curve.py
+  mgrf_registration/report/study_page.py
   mgrf_registration/similarity/__init__.py
   mgrf_registration/similarity/agreement.py
   mgrf_registration/similarity/comparison.py
@@ -276,7 +287,22 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/store/result_fields.py
   mgrf_registration/store/results.py
   mgrf_registration/store/scan_records.py
+  mgrf_registration/store/study_fields.py
+  mgrf_registration/store/study_files.py
+  mgrf_registration/store/study_pairs.py
   mgrf_registration/store/versions.py
+  mgrf_registration/study/__init__.py
+  mgrf_registration/study/dates.py
+  mgrf_registration/study/history.py
+  mgrf_registration/study/linked.py
+  mgrf_registration/study/links.py
+  mgrf_registration/study/notes.py
+  mgrf_registration/study/registering.py
+  mgrf_registration/study/routes.py
+  mgrf_registration/study/search.py
+  mgrf_registration/study/table.py
+  mgrf_registration/study/tracking.py
+  mgrf_registration/study/trend.py
   )
 
 set(MODULE_PYTHON_RESOURCES

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mgrf_registration.base.errors import (
     Cancelled,
     ConventionNeeded,
+    DatesNeeded,
     DaysConflict,
     InputError,
     NotAResult,
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from mgrf_registration.api.registration import register
     from mgrf_registration.api.reports import write_report
     from mgrf_registration.api.results import add_to_result, read_landmark_errors, read_result, write_result
+    from mgrf_registration.api.study import register_study
+    from mgrf_registration.api.study_folders import read_histories, read_study, write_study
+    from mgrf_registration.api.study_nodules import follow_through_study
+    from mgrf_registration.api.study_reports import write_study_report
     from mgrf_registration.api.warping import lung_mask, warp_mask, warp_scan
     from mgrf_registration.pair.result import Result
 
@@ -38,12 +43,17 @@ _HOMES = {
     "api.registration": ["register"],
     "api.reports": ["write_report"],
     "api.results": ["add_to_result", "read_landmark_errors", "read_result", "write_result"],
+    "api.study": ["register_study"],
+    "api.study_folders": ["read_histories", "read_study", "write_study"],
+    "api.study_nodules": ["follow_through_study"],
+    "api.study_reports": ["write_study_report"],
     "api.warping": ["lung_mask", "warp_mask", "warp_scan"],
     "pair.result": ["Result"],
 }
 __all__ = [
     "Cancelled",
     "ConventionNeeded",
+    "DatesNeeded",
     "DaysConflict",
     "InputError",
     "NotAResult",
@@ -60,17 +70,23 @@ __all__ = [
     "correct_nodule",
     "evaluate",
     "follow_nodules",
+    "follow_through_study",
     "lung_mask",
     "measure_nodule",
     "measure_nodules",
+    "read_histories",
     "read_landmark_errors",
     "read_nodules",
     "read_result",
+    "read_study",
     "register",
+    "register_study",
     "warp_mask",
     "warp_scan",
     "write_report",
     "write_result",
+    "write_study",
+    "write_study_report",
 ]
 
 

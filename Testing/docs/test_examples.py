@@ -22,6 +22,7 @@ def inputs(tmp_path_factory):
     write_volume(followup, folder / "followup.nii.gz")
     write_volume(baseline.with_array((baseline.array < -600).astype("uint8")), folder / "lobes.nrrd")
     write_dicom(dicom_slices(followup), folder / "followup-dicom")
+    write_volume(followup.with_array(followup.array + 1), folder / "later.nii.gz")
     for side in ("baseline", "followup"):
         write_landmarks(read_landmarks(folder / f"{side}.csv"), folder / f"{side}.mrk.json")
     return folder

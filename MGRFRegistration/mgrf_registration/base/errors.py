@@ -50,6 +50,14 @@ class DaysConflict(InputError):
     """The days given put the scans in one order, and their dates in the other."""
 
 
+class DatesNeeded(InputError):
+    """A scan of a study has no date, or the dates leave the order of the scans in doubt."""
+
+
+class OtherStudy(InputError):
+    """A folder holds a study with none of the scans given. Nothing was written."""
+
+
 class Cancelled(Exception):
     """The caller asked the job to stop."""
 

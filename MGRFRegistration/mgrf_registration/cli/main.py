@@ -21,6 +21,7 @@ COMMANDS = {
     "measure": "Outline and measure nodules on one scan",
     "nodules": "Find nodules in the follow-up scan and measure their growth",
     "correct": "Correct a nodule's texture, mark it benign or set its Lung-RADS category",
+    "study": "Align two or more scans of one patient, and follow nodules through them all",
     "report": "Write a result's report as one HTML page",
     "batch": "Register every pair in a manifest",
 }

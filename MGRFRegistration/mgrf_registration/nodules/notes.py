@@ -25,9 +25,13 @@ def notes_on(nodule: Nodule, days: float | None) -> list[str]:
     notes = [note for scan, title in SIDE_TITLES.items() for note in sighting_notes(nodule.on(scan), title)]
     if days and days < 0:
         notes.append("The follow-up is dated before the baseline: change is from the earlier scan to the later.")
-    if nodule.baseline.figures and nodule.followup.figures:
-        notes += _cautions(nodule, nodule.baseline.figures, nodule.followup.figures)
-    return notes
+    return notes + comparison_notes(nodule)
+
+
+def comparison_notes(nodule: Nodule) -> list[str]:
+    """What makes the change between the two outlines uncertain."""
+    first, second = nodule.baseline.figures, nodule.followup.figures
+    return _cautions(nodule, first, second) if first and second else []
 
 
 def sighting_notes(sighting: Sighting, title: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Two scans in, a judged result out. The widget, the command line and the batch all come here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Monitor, Progress
 from mgrf_registration.base.parallel import parallel_map
-from mgrf_registration.chest.prepared import STANDARD_MM, levels_of, prepare_chest
+from mgrf_registration.chest.prepared import STANDARD_MM, PreparedChest, levels_of, prepare_chest
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
@@ -29,19 +29,20 @@ def register_scans(
     *,
     baseline_mask: Volume | None = None,
     followup_mask: Volume | None = None,
+    prepared: Sequence[PreparedChest] | None = None,
     settings: Settings | None = None,
     guides: tuple[Array, Array] | None = None,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
     on_affine: Callable[[Transform], None] | None = None,
 ) -> Result:
-    """See `mgrf_registration.register`."""
+    """See `mgrf_registration.register`. `prepared` is `prepare_scan` of both scans, if the caller has that."""
     settings, monitor = settings or Settings(), Monitor(progress, cancelled)
     metric, guides = BY_NAME[settings.metric], _checked_guides(guides, baseline, followup)
 
     with monitor.phase("lungs", "Finding the lungs", 0.15):
-        inputs = [(baseline.volume, baseline_mask, "baseline"), (followup.volume, followup_mask, "follow-up")]
-        fixed, moving = parallel_map(lambda arguments: prepare_chest(*arguments), inputs)
+        inputs = [(baseline, baseline_mask, "baseline"), (followup, followup_mask, "follow-up")]
+        fixed, moving = prepared or parallel_map(lambda arguments: prepare_scan(*arguments), inputs)
     with monitor.phase("affine", "Aligning the lungs as a whole", 0.3):
         standard, _ = levels_of(fixed, moving, STANDARD_MM)
         model = learn_level(standard, field_of(standard))
@@ -73,6 +74,11 @@ def register_scans(
         baseline_scanned=fixed.scanned,
         followup_scanned=moving.scanned,
     )
+
+
+def prepare_scan(scan: Scan, mask: Volume | None, name: str) -> PreparedChest:
+    """All the work that does not depend on the other scan. Messages call the scan `name`."""
+    return prepare_chest(scan.volume, mask, name)
 
 
 def _checked_guides(guides: tuple[Array, Array] | None, baseline: Scan, followup: Scan) -> tuple[Array, Array] | None:

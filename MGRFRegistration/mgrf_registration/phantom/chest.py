@@ -19,7 +19,7 @@ _VERTEBRA_MM = 24.0
 def _ellipsoid(points: Array, centre: tuple[float, ...], radii: tuple[float, ...]) -> Array:
     """Roughly the distance to its surface, negative inside, as for every shape here."""
     scaled = sum(((axis - at) / radius) ** 2 for axis, at, radius in zip(points, centre, radii, strict=True))
-    return (np.sqrt(scaled) - 1) * min(radii)
+    return (np.sqrt(np.asarray(scaled)) - 1) * min(radii)
 
 
 def _rounded_box(across: Array, deep: Array) -> Array:

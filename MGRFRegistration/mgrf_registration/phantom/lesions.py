@@ -26,6 +26,7 @@ def add_nodule(
     indices = np.ix_(*[(np.arange(n * s) + 0.5) / s - 0.5 for n, s in zip(part.grid.shape, samples, strict=True)])
     first, steps = (part.grid.origin - centre) / radii, part.grid.steps / radii
     squared = sum((first[a] + sum(steps[b, a] * indices[b] for b in range(3))) ** 2 for a in range(3))
-    share = np.reshape(squared < 1, np.column_stack([part.grid.shape, samples]).ravel()).mean(axis=(1, 3, 5))
+    by_voxel = np.column_stack([part.grid.shape, samples]).ravel().tolist()
+    share = np.asarray(squared < 1).reshape(by_voxel).mean(axis=(1, 3, 5))
     share = ndimage.gaussian_filter(share, _SCANNER_BLUR_MM / part.grid.spacing)
     part.array[...] = part.array + share * np.maximum(hu - part.array, 0)

@@ -1,28 +1,24 @@
 """Two simulated scans of one person."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from mgrf_registration.base.arrays import Array, PointMapping
-from mgrf_registration.base.parallel import chunks, parallel_map
-from mgrf_registration.geometry.grid import Grid
-from mgrf_registration.geometry.separable import apply_per_axis, gaussian_weights
-from mgrf_registration.geometry.volume import AIR_HU, Volume
-from mgrf_registration.phantom.chest import BLOOD_HU, BONE_HU, MARROW_HU, Chest
+from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.phantom.lesions import add_nodule
 from mgrf_registration.phantom.motion import Motion
-from mgrf_registration.phantom.tubes import Tubes, draw_tubes, grow_tree
+from mgrf_registration.phantom.person import (
+    Person,
+    branch_points,
+    grow_person,
+    nodule_site,
+    scan_of,
+    scanner_grid,
+    with_noise,
+)
 
-_FIELD_OF_VIEW_MM = np.array([330.0, 280.0, 370.0])  # along S, P, L
-_TWIGS_PER_TREE = 1800
-_LANDMARKS = 100
 _DAYS = 180
-_MOTION_GRID_MM = 7.0
-_VOXELS_PER_SLAB = 1 << 16
 # The side (+1 is left), the baseline diameter in mm, and follow-up volume over baseline volume.
 _NODULES = ((-1, 10.0, 1.9), (1, 9.0, 1.0))
 
@@ -46,13 +42,6 @@ class PhantomPair:
     baseline_to_followup: PointMapping  # the true motion
 
 
-@dataclass(frozen=True, eq=False)
-class _Person:
-    chest: Chest
-    vessels: Tubes
-    airways: Tubes
-
-
 def make_phantom_pair(
     spacing_mm: float | tuple[float, float, float] = 1.5,
     seed: int = 0,
@@ -65,88 +54,23 @@ def make_phantom_pair(
     `breath_mm` is how much lower the lung bases lie in the follow-up; it may be negative.
     """
     rng = np.random.default_rng(seed)
-    person, motion = _grow_person(rng), Motion.random(rng, breath_mm)
-    points = _branch_points(person, rng)
+    person, motion = grow_person(rng), Motion.random(rng, breath_mm)
+    points = branch_points(person, rng)
     nodules = [_place_nodule(person, motion, rng, *nodule) for nodule in _NODULES]
 
-    spacing = np.broadcast_to(np.asarray(spacing_mm, float), 3)
-    shape = np.rint(_FIELD_OF_VIEW_MM / spacing).astype(int)
-    grid = Grid.axial(tuple(shape.tolist()), spacing, (-(shape - 1) * spacing / 2)[::-1] - [0, 0, 8])
-    baseline = _scan(person, grid, np.asarray, np.asarray)
-    followup = _scan(person, grid, motion.followup_to_baseline, motion.baseline_to_followup)
+    grid = scanner_grid(spacing_mm)
+    baseline = scan_of(person, grid, np.asarray, np.asarray)
+    followup = scan_of(person, grid, motion.followup_to_baseline, motion.baseline_to_followup)
     for nodule in nodules:
         add_nodule(baseline, nodule.baseline_lps, nodule.baseline_mm3)
         add_nodule(followup, nodule.followup_lps, nodule.followup_mm3)
-    baseline, followup = (_with_noise(scan, noise_hu, rng) for scan in (baseline, followup))
+    baseline, followup = (with_noise(scan, noise_hu, rng) for scan in (baseline, followup))
     mapping = motion.baseline_to_followup
     return PhantomPair(baseline, followup, points, mapping(points), nodules, _DAYS, mapping)
 
 
-def _lung_points(chest: Chest, side: int, depth_mm: float, rng: np.random.Generator) -> Array:
-    points = rng.uniform([0, -100, -150], [140, 100, 130], (16 * _TWIGS_PER_TREE, 3)) * [side, 1, 1]
-    return points[chest.lungs(points.T) < -depth_mm]
-
-
-def _grow_person(rng: np.random.Generator) -> _Person:
-    chest, carina = Chest.random(rng), np.array([0.0, 10, 42])
-    vessels, airways = [], [Tubes.along(np.linspace([0, -4, 175], carina, 8), 8.0)]
-    for side in (-1, 1):
-        artery_root, vein_root = np.array([[24.0 * side, -2, 20], [24.0 * side, 10, -12]]) + rng.normal(0, 2, (2, 3))
-        arteries, veins = (
-            grow_tree(root, _lung_points(chest, side, 1.5, rng)[:_TWIGS_PER_TREE], rng)
-            for root in (artery_root, vein_root)
-        )
-        # A bronchus runs beside each large artery.
-        beside, large = np.array([0, 7.0, 4.0]), arteries.thicker_than(1.7)
-        bronchi = Tubes(large.starts + beside, large.ends + beside, 0.8 * large.radii)
-        vessels += [arteries, veins]
-        airways += [Tubes.along(np.stack([carina, bronchi.starts[0]]), 5.5), bronchi]
-    return _Person(chest, Tubes.joined(vessels), Tubes.joined(airways))
-
-
-def _branch_points(person: _Person, rng: np.random.Generator) -> Array:
-    starts, branches = np.unique(person.vessels.thicker_than(0.8).starts, axis=0, return_counts=True)
-    return rng.permutation(starts[(branches > 1) & (person.chest.lungs(starts.T) < -5)])[:_LANDMARKS]
-
-
 def _place_nodule(
-    person: _Person, motion: Motion, rng: np.random.Generator, side: int, diameter_mm: float, growth: float
+    person: Person, motion: Motion, rng: np.random.Generator, side: int, diameter_mm: float, growth: float
 ) -> PhantomNodule:
-    """Deep in the lung, and away from the larger vessels."""
-    sites, vessels = _lung_points(person.chest, side, 16, rng)[:60], person.vessels.thicker_than(0.7)
-    site = sites[KDTree(np.concatenate([vessels.starts, vessels.ends])).query(sites)[0].argmax()]
-    volume = np.pi / 6 * diameter_mm**3
+    site, volume = nodule_site(person, side, rng), np.pi / 6 * diameter_mm**3
     return PhantomNodule(site, motion.baseline_to_followup(site), volume, volume * growth)
-
-
-def _scan(person: _Person, grid: Grid, to_baseline: PointMapping, from_baseline: PointMapping) -> Volume:
-    """The motion is smooth, so it is evaluated on a coarse grid and interpolated."""
-    shape = tuple((_FIELD_OF_VIEW_MM // _MOTION_GRID_MM + 2).astype(int).tolist())
-    coarse = Grid.axial(shape, (_MOTION_GRID_MM,) * 3, grid.origin)
-    places = to_baseline(coarse.points())
-    squeeze = np.abs(np.linalg.det(np.stack([np.gradient(places, _MOTION_GRID_MM, axis=a) for a in range(3)], axis=-1)))
-    fields = np.stack([*np.moveaxis(places, -1, 0), squeeze]).astype(np.float32)  # lung keeps its mass
-    along_k, along_j, along_i = (
-        gaussian_weights(np.arange(n) * step / _MOTION_GRID_MM, length, 0)
-        for n, step, length in zip(grid.shape, grid.spacing, shape, strict=True)
-    )
-    scan, edge_mm = Volume(np.empty(grid.shape, np.float32), grid), 1.3 * float(grid.spacing.mean())
-
-    def fill(planes: slice) -> None:
-        fine = apply_per_axis(fields, [along_k[planes], along_j, along_i])
-        scan.array[planes] = person.chest.hounsfield(fine[:3], fine[3], edge_mm)
-
-    parallel_map(fill, chunks(grid.shape[0], _VOXELS_PER_SLAB // (grid.shape[1] * grid.shape[2])))
-    ribs = Tubes.along(person.chest.rib_paths(), 5.0).moved(from_baseline)
-    airways = person.airways.moved(from_baseline)
-    draw_tubes(scan, ribs, BONE_HU)
-    draw_tubes(scan, ribs.scaled(0.55), MARROW_HU)
-    draw_tubes(scan, airways.scaled(1.35), 0)
-    draw_tubes(scan, person.vessels.moved(from_baseline), BLOOD_HU)
-    draw_tubes(scan, airways, AIR_HU)
-    return scan
-
-
-def _with_noise(scan: Volume, noise_hu: float, rng: np.random.Generator) -> Volume:
-    noisy = scan.array + np.float32(noise_hu) * rng.standard_normal(scan.array.shape, np.float32)
-    return scan.with_array(np.rint(np.maximum(noisy, -1024)).astype(np.int16))

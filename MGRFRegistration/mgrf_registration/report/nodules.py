@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.nodules.guidelines import RULES
 from mgrf_registration.nodules.nodule import Nodule
 from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import change_texts, figure_texts, summary_table
-from mgrf_registration.report.page import Markup, bullets, picture, table, tag
-from mgrf_registration.report.pictures import Windowed, outlined, plane_points, with_calipers
+from mgrf_registration.report.page import Markup, bullets, table, tag
+from mgrf_registration.report.pictures import Windowed
+from mgrf_registration.report.sightings import sighting_picture
 
 _SMALLEST_VIEW_MM = 40.0
-_PIXELS = 320
 
 
 def nodule_section(nodules: Sequence[Nodule], days: float | None, scans: dict[str, Windowed]) -> Markup:
@@ -30,7 +28,11 @@ def _detail(nodule: Nodule, days: float | None, scans: dict[str, Windowed]) -> M
     figures = [nodule.on(scan).figures for scan in SIDE_TITLES]
     width_mm = max(_SMALLEST_VIEW_MM, *(2 * found.long_mm if found else 0 for found in figures))
     planes = ("Axial", "Sagittal" if any(found and found.plane == "sagittal" for found in figures) else "Coronal")
-    views = [_view(nodule, scan, scans[scan], plane, width_mm) for plane in planes for scan in SIDE_TITLES]
+    views = [
+        sighting_picture(nodule.on(scan), scans[scan], plane, width_mm, f"{title.capitalize()}, {plane.lower()}")
+        for plane in planes
+        for scan, title in SIDE_TITLES.items()
+    ]
     first, second = map(figure_texts, figures)
     sizes = table(["", "Baseline", "Follow-up"], ([title, first[title], second[title]] for title in first))
     return tag(
@@ -41,18 +43,3 @@ def _detail(nodule: Nodule, days: float | None, scans: dict[str, Windowed]) -> M
         bullets(notes_on(nodule, days)),
         class_="whole",
     )
-
-
-def _view(nodule: Nodule, scan: str, windowed: Windowed, plane: str, width_mm: float) -> Markup:
-    sighting, caption = nodule.on(scan), f"{SIDE_TITLES[scan].capitalize()}, {plane.lower()}"
-    if sighting.point is None:
-        return tag("figure", tag("div", "No matching place", class_="blank small"), tag("figcaption", caption))
-    figures, grid = sighting.figures, windowed.volume.grid
-    if figures and figures.long_line and figures.short_line and figures.plane == plane.lower():
-        lines = np.array([figures.long_line, figures.short_line])
-        centre, caption = lines[0].mean(axis=0), f"{caption}, {figures.long_mm:.1f} x {figures.short_mm:.1f} mm"
-    else:  # through a slice of the scan, not between two
-        lines, centre = np.empty((0, 2, 3)), grid.to_lps(grid.to_index(sighting.point).round())
-    points = plane_points(plane, centre, width_mm, _PIXELS)
-    image = with_calipers(outlined(windowed, sighting.outline, points, sighting.solid), points, lines)
-    return picture(image, f"{caption} ({width_mm:.0f} mm wide)")

@@ -54,6 +54,11 @@ class ScanRecord:
         stored = {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
         return stored | {"given_date": to_json(self.given_date)} if self.given_date else stored
 
+    @property
+    def identity(self) -> tuple[str, bytes]:
+        """Equal for two records of the same voxels in the same place."""
+        return self.fingerprint, (self.grid.corners().round(1) + 0.0).tobytes()
+
     def scan(self) -> Scan:
         """Read at the first call, and then held. Raises ScanNotFound."""
         self.held = self.held or self._find()

@@ -1,0 +1,134 @@
+"""A study from files to its folder, as the command line and the batch run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import reduce
+from itertools import count
+from pathlib import Path
+
+from mgrf_registration.api.study import (
+    MOST_SCANS,
+    Study,
+    check_scan_count,
+    completed,
+    given_for_each,
+    in_order,
+    read_records,
+)
+from mgrf_registration.api.study_folders import reusable_results, stored_pair, write_study
+from mgrf_registration.api.study_nodules import Histories, Mark, carried_over, followed, marks_on
+from mgrf_registration.base.errors import InputError, OtherStudy
+from mgrf_registration.base.monitor import Monitor, Progress
+from mgrf_registration.pair.settings import Settings
+from mgrf_registration.store.index import is_same_file
+from mgrf_registration.store.scan_records import ScanRecord
+from mgrf_registration.store.study_files import StoredStudy, check_can_store_study, load_study
+from mgrf_registration.store.versions import Json
+from mgrf_registration.study.dates import GivenDate, as_date
+from mgrf_registration.study.history import History
+from mgrf_registration.study.links import Pair
+
+_READING_ENDS, _REGISTERING_ENDS = 0.1, 0.85  # on the progress bar
+
+type ScanName = int | date | str | Path  # its number from 0 in order of date, its date, or its place
+
+
+@dataclass(frozen=True)
+class StudyJob:
+    """`scans` become the study. With `add`, or with fewer than two, they join those that `out` has already."""
+
+    scans: tuple[Path, ...]
+    out: Path
+    dates: tuple[GivenDate, ...] = ()
+    series: tuple[str | None, ...] = ()
+    nodules: Path | None = None  # in place of the study's nodules or, with `add`, beside them
+    marked_on: ScanName = 0
+    convention: str | None = None
+    settings: Settings | None = None  # by default those of the study in `out`
+    add: bool = False
+    pairs: tuple[tuple[ScanName, ScanName], ...] = ()  # to register besides those that link the scans
+    identify: bool = False
+    remark: str = ""
+    other_inputs: tuple[Path, ...] = ()  # of other jobs: they too must stay where they are
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (*self.scans, self.nodules, *self.other_inputs) if path]
+
+
+@dataclass(frozen=True, eq=False)
+class StudyOutcome:
+    study: Study
+    histories: Histories
+    folders: dict[Pair, Path]  # of each result
+    reused: list[Pair]
+    asked_for: list[Pair]  # the job's `pairs`
+
+
+def run_study_job(
+    job: StudyJob, *, progress: Progress = lambda fraction, step: None, notes: Json | None = None
+) -> StudyOutcome:
+    """Each pair is saved as soon as it is registered, so that a job that was stopped goes on from there."""
+    stored = load_study(job.out)
+    if not stored or len(job.scans) > MOST_SCANS:
+        check_scan_count(job.scans)
+    check_can_store_study(job.out, job.inputs)
+    progress(0, "Reading the scans")
+    study = in_order(_records(job, stored), job.settings or (stored.settings if stored else Settings()))
+    marks = marks_on(study, job.nodules, _named(study, job.marked_on), job.convention) if job.nodules else []
+    asked_for = [study.numbers_of(*(_named(study, name) for name in pair)) for pair in job.pairs]
+    reused = reusable_results(study, job.out)
+
+    def save(so_far: Study, pair: Pair) -> None:
+        stored_pair(so_far, pair, job.out)
+
+    span = _REGISTERING_ENDS - _READING_ENDS
+    monitor = Monitor(lambda fraction, step: progress(_READING_ENDS + fraction * span, step))
+    study = completed(replace(study, results=reused), monitor, save)
+    study = completed(study, Monitor(lambda fraction, step: progress(_REGISTERING_ENDS, step)), save, asked_for)
+    progress(_REGISTERING_ENDS, "Following the nodules")
+    kept = carried_over(stored.histories, stored.records, study) if stored and (job.add or not marks) else []
+    known = stored.histories if stored else []
+    histories = Histories([reduce(History.with_corrections_of, known, one) for one in _joined(kept, marks, study)])
+    progress(0.95, "Writing the study")
+    folders = write_study(
+        study, job.out, histories=histories, identify=job.identify, remark=job.remark, inputs=job.inputs, notes=notes
+    )
+    return StudyOutcome(study, histories, folders, sorted(reused), asked_for)
+
+
+def _records(job: StudyJob, stored: StoredStudy | None) -> list[ScanRecord]:
+    """A scan that the study has already keeps the date that it was given then, unless it is given another."""
+    dates = list(map(as_date, given_for_each(job.scans, job.dates, "dates")))
+    given = read_records(job.scans, job.series, dates)
+    if not stored:
+        return given
+    earlier = {record.identity: record for record in stored.records}
+    is_adding = job.add or len(given) < 2
+    if not is_adding and not any(record.identity in earlier for record in given):
+        raise OtherStudy(f"{job.out} holds a study of other scans.")
+    for record in given:
+        if same := earlier.pop(record.identity, None):
+            record.given_date = record.given_date or same.given_date
+    return [*given, *earlier.values()] if is_adding else given
+
+
+def _named(study: Study, name: ScanName) -> int | date | str:
+    if not isinstance(name, Path):
+        return name
+    found = [scan for scan, record in enumerate(study.records) if any(is_same_file(name, at) for at in record.places)]
+    if len(found) != 1:
+        raise InputError(f"{name} is not one scan of the study. Its scans are of {', '.join(map(str, study.dates))}.")
+    return found[0]
+
+
+def _joined(kept: Sequence[History], marks: Sequence[Mark], study: Study) -> list[History]:
+    """A point in a nodule that is there already is passed over, and a label that is taken gets a number."""
+    histories = list(kept)
+    new = [mark for mark in marks if not any(one.entries[mark[2]].sighting.holds(mark[1]) for one in kept)]
+    for history in followed(study, new):
+        taken = {one.label for one in (histories if kept else [])}
+        labels = (history.label if number == 1 else f"{history.label} ({number})" for number in count(1))
+        histories.append(replace(history, label=next(label for label in labels if label not in taken)))
+    return histories

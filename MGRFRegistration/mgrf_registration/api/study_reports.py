@@ -1,0 +1,29 @@
+"""Writing a study's page."""
+
+from pathlib import Path
+
+from mgrf_registration.api.sources import PathName
+from mgrf_registration.api.study import Study
+from mgrf_registration.api.study_nodules import Histories
+from mgrf_registration.base.errors import InputError
+from mgrf_registration.formats.tables import table_bytes
+from mgrf_registration.report.study_page import StudyContent, study_page
+from mgrf_registration.store.report_files import check_report_path, save_report_files
+from mgrf_registration.study.table import history_spreadsheet
+
+
+def write_study_report(
+    study: Study, path: PathName, *, histories: Histories | None = None, identify: bool = False
+) -> list[Path]:
+    """Write one HTML page, and beside it a CSV file of the nodules, by the rules of `write_report`."""
+    check_report_path(Path(path))
+    content = content_of(study, histories or Histories([]))
+    tables = {"-nodules.csv": table_bytes(*history_spreadsheet(content.histories))} if content.histories else {}
+    return save_report_files(Path(path), study_page(content, identify=identify), tables)
+
+
+def content_of(study: Study, histories: Histories) -> StudyContent:
+    for history in histories.nodules:
+        if [entry.date for entry in history.entries] != list(study.dates):
+            raise InputError(f"Nodule {history.label} was followed through other scans than this study's.")
+    return StudyContent(study, study.scans, histories.nodules)
