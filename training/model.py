@@ -27,7 +27,7 @@ class Network(nn.Module):
         def mean_over_scans(x: Tensor) -> Tensor:
             return torch.where(cubes.is_joint.view(-1, 1, 1, 1, 1), both((x[::2] + x[1::2]) / 2), x)
 
-        with torch.autocast(cubes.hu.device.type, torch.bfloat16):
+        with torch.autocast("cuda", torch.bfloat16, enabled=cubes.hu.is_cuda):
             inputs = (cubes.hu, cubes.seen, cubes.sizes_mm.log(), self.nearness)
             logits = forward(self._layer, torch.relu, mean_over_scans, *inputs)
         return logits[0].float(), logits[1].float()

@@ -16,6 +16,7 @@ from training.atlas import Chests, Crops
 from training.cubes import make_cubes
 from training.draws import weighted
 from training.model import Network, losses
+from training.muon import Muon
 
 _MIX = {"real": 0.34, "transplanted": 0.17, "simulated": 0.27, "empty chest": 0.16, "empty crop": 0.06}
 _WEIGHT_DECAY = 0.05
@@ -31,9 +32,7 @@ class Trainer:
         named = dict(network.named_parameters())
         matrices = [name for name, values in named.items() if values.ndim == 2 and min(values.shape) >= 16]
         self._optimisers = (
-            torch.optim.Muon(
-                [named.pop(name) for name in matrices], weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
-            ),
+            Muon([named.pop(name) for name in matrices], _WEIGHT_DECAY),
             torch.optim.AdamW(named.values(), betas=(0.9, 0.99), weight_decay=0),
         )
         self._empty_sites = torch.cat([chests.sites[kind] for kind in ("vessel", "branch", "tissue", "pleura", "lung")])
@@ -97,6 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = True
+    torch.set_flush_denormal(True)
     torch.manual_seed(arguments.seed)
 
     packed, network = dict(np.load(arguments.packed)), Network()

@@ -14,7 +14,7 @@ NODULE_VOXELS = 13  # across a ball of the nodule's volume, once the cube has se
 FINEST_MM, COARSEST_MM = 0.5, 8.0  # of a cube's voxels
 START_PITCHES_MM = (1.0, 2.8, 6.5)  # for a nodule, a large nodule and a mass
 
-_FINE, _MIDDLE, _COARSE = 32, 64, 80  # channels at a half, a quarter and an eighth of the cube's resolution
+_FINE, _MIDDLE, _COARSE = 24, 56, 80  # channels at a half, a quarter and an eighth of the cube's resolution
 # Channels in and out. Each convolution is 3 x 3 x 3.
 CONVOLUTIONS = {
     "grey": (8, _FINE),
