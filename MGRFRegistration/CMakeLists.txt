@@ -102,6 +102,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/alignment/bspline/stage.py
   mgrf_registration/alignment/pull.py
   mgrf_registration/api/__init__.py
+  mgrf_registration/api/changes.py
   mgrf_registration/api/corrections.py
   mgrf_registration/api/dates.py
   mgrf_registration/api/evaluation.py
@@ -155,6 +156,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/__init__.py
   mgrf_registration/cli/advice.py
   mgrf_registration/cli/batch.py
+  mgrf_registration/cli/changes.py
   mgrf_registration/cli/console.py
   mgrf_registration/cli/correct.py
   mgrf_registration/cli/demo.py
@@ -207,6 +209,13 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/landmarks/suggestions.py
   mgrf_registration/nodules/__init__.py
   mgrf_registration/nodules/calipers.py
+  mgrf_registration/nodules/changes/__init__.py
+  mgrf_registration/nodules/changes/coverage.py
+  mgrf_registration/nodules/changes/examination.py
+  mgrf_registration/nodules/changes/found.py
+  mgrf_registration/nodules/changes/proposal.py
+  mgrf_registration/nodules/changes/search.py
+  mgrf_registration/nodules/changes/wording.py
   mgrf_registration/nodules/corrections.py
   mgrf_registration/nodules/figures.py
   mgrf_registration/nodules/growth.py
@@ -229,6 +238,13 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/table.py
   mgrf_registration/nodules/tracking.py
   mgrf_registration/pair/__init__.py
+  mgrf_registration/pair/difference/__init__.py
+  mgrf_registration/pair/difference/extremes.py
+  mgrf_registration/pair/difference/matched.py
+  mgrf_registration/pair/difference/pictures.py
+  mgrf_registration/pair/difference/sharpness.py
+  mgrf_registration/pair/difference/signs.py
+  mgrf_registration/pair/difference/spots.py
   mgrf_registration/pair/map_styles.py
   mgrf_registration/pair/maps.py
   mgrf_registration/pair/pipeline.py
@@ -276,6 +292,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/similarity/mutual_information.py
   mgrf_registration/similarity/parzen.py
   mgrf_registration/store/__init__.py
+  mgrf_registration/store/changes.py
   mgrf_registration/store/evaluation.py
   mgrf_registration/store/folders.py
   mgrf_registration/store/index.py

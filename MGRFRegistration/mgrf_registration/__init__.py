@@ -19,6 +19,7 @@ from mgrf_registration.base.errors import (
 from mgrf_registration.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from mgrf_registration.api.changes import decide_changes, find_changes, read_changes
     from mgrf_registration.api.corrections import correct_nodule
     from mgrf_registration.api.evaluation import evaluate
     from mgrf_registration.api.maps import checkerboard, compute_map
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "api.corrections": ["correct_nodule"],
+    "api.changes": ["decide_changes", "find_changes", "read_changes"],
     "api.evaluation": ["evaluate"],
     "api.maps": ["checkerboard", "compute_map"],
     "api.measuring": ["measure_nodule", "measure_nodules"],
@@ -68,12 +70,15 @@ __all__ = [
     "checkerboard",
     "compute_map",
     "correct_nodule",
+    "decide_changes",
     "evaluate",
+    "find_changes",
     "follow_nodules",
     "follow_through_study",
     "lung_mask",
     "measure_nodule",
     "measure_nodules",
+    "read_changes",
     "read_histories",
     "read_landmark_errors",
     "read_nodules",

@@ -24,6 +24,7 @@ from mgrf_registration.store.versions import Json
 
 if TYPE_CHECKING:
     from mgrf_registration.api.nodules import FollowedNodules
+    from mgrf_registration.nodules.changes.found import FoundChanges
 
 REPORT_HTML = "report.html"
 _SAME_MAPPING_MM = 1e-3
@@ -58,15 +59,23 @@ def add_to_result(
     *,
     errors: LandmarkErrors | None = None,
     nodules: FollowedNodules | None = None,
+    changes: FoundChanges | None = None,
     inputs: Iterable[Path] = (),
 ) -> None:
-    """Keep landmark errors or nodules in the folder that holds `result`, in place of any earlier ones."""
-    with adding_to(folder, inputs) as staging:
+    """Keep landmark errors, nodules or changes in the folder that holds `result`, in place of any earlier ones.
+
+    Decisions on changes stay, and accepted changes stay among the nodules.
+    """
+    dropped: list[str] = []
+    with adding_to(folder, inputs, dropped) as staging:
         check_holds(folder, result)
         if errors:
             write_evaluation(errors, staging)
-        if nodules:
-            nodules.write_files(staging)
+        if nodules or changes:
+            # Imported here, so that a plain registration does not wait for it.
+            from mgrf_registration.api.changes import stage_findings
+
+            dropped += stage_findings(staging, nodules, changes)
 
 
 def read_result(

@@ -22,6 +22,7 @@ COMMANDS = {
     "nodules": "Find nodules in the follow-up scan and measure their growth",
     "correct": "Correct a nodule's texture, mark it benign or set its Lung-RADS category",
     "study": "Align two or more scans of one patient, and follow nodules through them all",
+    "changes": "Propose what is new, gone, larger or smaller, with no click",
     "report": "Write a result's report as one HTML page",
     "batch": "Register every pair in a manifest",
 }

@@ -15,6 +15,11 @@ _WARNING = (
     *((255, 235, 90, 0), (255, 235, 90, 0), (255, 235, 90, 0)),
 )
 _BLUE_RED = ((30, 70, 200, 255), (130, 190, 250, 255), (240, 240, 240, 255), (250, 160, 110, 255), (200, 30, 30, 255))
+# Clear round zero, so that what did not change shows the bare scan.
+_LESS_MORE = (
+    *((30, 90, 255, 255), (50, 120, 255, 255), (90, 160, 255, 230), (130, 190, 250, 60), (240, 240, 240, 0)),
+    *((250, 170, 110, 60), (255, 130, 60, 230), (255, 80, 40, 255), (255, 30, 30, 255)),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +86,24 @@ MAP_STYLES = {
         ends=("shrank", "expanded"),
         colours=_BLUE_RED,
         follows_transform=True,
+    ),
+    "subtraction": MapStyle(
+        title="Subtraction (follow-up minus baseline)",
+        legend="Difference, HU",
+        meaning="Red is denser in the follow-up, and blue in the baseline. Red beside blue is a slight misalignment.",
+        limits=(-400, 400),
+        ends=("less dense", "denser"),
+        colours=_LESS_MORE,
+        follows_transform=True,
+    ),
+    "change": MapStyle(
+        title="Likely changes",
+        legend="Evidence",
+        meaning="Red may be new or larger, and blue gone or smaller. Clear lung may still hold an unchanged nodule.",
+        limits=(-1, 1),
+        ends=("gone or smaller", "new or larger"),
+        colours=_LESS_MORE,
+        follows_transform=False,
     ),
     "baseline-energy": _energy("Gibbs energy of the baseline", _TEXTURE),
     "followup-energy": _energy("Gibbs energy of the registered follow-up", _TEXTURE, follows_transform=True),

@@ -15,6 +15,8 @@ from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.difference.matched import match_pair
+from mgrf_registration.pair.difference.pictures import change_map_of, subtraction_of
 from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.pair.result import Result
 from mgrf_registration.similarity.agreement import in_common_values
@@ -56,6 +58,10 @@ class ReviewMaps:
         if name == "baseline-energy":
             fixed = self._fixed
             return _within(_energies(self.result.model, fixed, fixed), Volume(fixed.lungs, fixed.grid))
+        if name == "subtraction":
+            return subtraction_of(match_pair(self._baseline, self._moving, transform))
+        if name == "change":
+            return change_map_of(match_pair(self._baseline, self._moving, self.result.transform))
         if name in _WIDE_FITS:
             return _wide_energy(self._baseline.level(_WIDE_MM), _WIDE_FITS[name])
         return self._compared(name, transform)

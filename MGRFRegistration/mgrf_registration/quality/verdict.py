@@ -31,7 +31,7 @@ def judge(baseline: PreparedChest, followup: PreparedChest, transform: Transform
     signals, doubtful_centre = measure_signals(baseline, transform, pair, agreement)
     if reasons := list(_failures(signals)):
         verdict = Verdict.FAILED
-    elif reasons := list(_doubts(signals, _place(doubtful_centre, baseline.lungs))):
+    elif reasons := list(_doubts(signals, place_in_lungs(doubtful_centre, baseline.lungs))):
         verdict = Verdict.CHECK
     else:
         verdict = Verdict.GOOD
@@ -96,7 +96,7 @@ def _doubts(signals: Signals, doubtful_place: str) -> Iterator[str]:
         yield f"{signals.implausible_share:.0%} of the lung is squeezed or stretched more than breathing explains."
 
 
-def _place(point: Array | None, lungs: Volume) -> str:
+def place_in_lungs(point: Array | None, lungs: Volume) -> str:
     if point is None:
         return "the lungs"
     corners = lungs.nonzero_corners()

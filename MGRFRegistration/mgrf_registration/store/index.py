@@ -40,8 +40,11 @@ def path_in_result(folder: Path, name: str) -> Path:
 
 
 @contextmanager
-def adding_to(folder: str | PathLike[str], inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """A folder in which to write files made from the result. They join it together, and go when it is replaced."""
+def adding_to(folder: str | PathLike[str], inputs: Iterable[Path] = (), dropped: Iterable[str] = ()) -> Iterator[Path]:
+    """A folder in which to write files made from the result. They join it together, and go when it is replaced.
+
+    The files named in `dropped`, which is read at the end, leave the result in the same step.
+    """
     folder = Path(folder)
     made_from = _identity(read_index(folder))
     with staging_in(folder) as staging:
@@ -49,6 +52,8 @@ def adding_to(folder: str | PathLike[str], inputs: Iterable[Path] = ()) -> Itera
         stored = read_index(folder)
         if _identity(stored) != made_from:
             raise InputError(f"The result in {folder} was replaced meanwhile. Try again.")
+        for name in dropped:
+            stored["files"].pop(name, None)
         commit_result(staging, stored, inputs)
 
 

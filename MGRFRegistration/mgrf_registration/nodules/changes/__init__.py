@@ -1,0 +1,1 @@
+"""What is new, gone, larger or smaller between two scans, proposed with no click."""

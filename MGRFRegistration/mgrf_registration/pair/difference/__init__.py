@@ -1,0 +1,1 @@
+"""Two aligned scans made comparable, and what differs between them."""
