@@ -10,6 +10,7 @@ from mgrf_registration.base.errors import (
     DaysConflict,
     InputError,
     NotAResult,
+    NotDicom,
     Notice,
     PairingNeeded,
     ScanNotFound,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from mgrf_registration.api.changes import decide_changes, find_changes, read_changes
     from mgrf_registration.api.corrections import correct_nodule
     from mgrf_registration.api.evaluation import evaluate
+    from mgrf_registration.api.export import export_dicom, export_outlines
     from mgrf_registration.api.maps import checkerboard, compute_map
     from mgrf_registration.api.measuring import measure_nodule, measure_nodules
     from mgrf_registration.api.nodules import follow_nodules, read_nodules
@@ -39,6 +41,7 @@ _HOMES = {
     "api.corrections": ["correct_nodule"],
     "api.changes": ["decide_changes", "find_changes", "read_changes"],
     "api.evaluation": ["evaluate"],
+    "api.export": ["export_dicom", "export_outlines"],
     "api.maps": ["checkerboard", "compute_map"],
     "api.measuring": ["measure_nodule", "measure_nodules"],
     "api.nodules": ["follow_nodules", "read_nodules"],
@@ -59,6 +62,7 @@ __all__ = [
     "DaysConflict",
     "InputError",
     "NotAResult",
+    "NotDicom",
     "Notice",
     "PairingNeeded",
     "Result",
@@ -72,6 +76,8 @@ __all__ = [
     "correct_nodule",
     "decide_changes",
     "evaluate",
+    "export_dicom",
+    "export_outlines",
     "find_changes",
     "follow_nodules",
     "follow_through_study",

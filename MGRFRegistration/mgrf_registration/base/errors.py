@@ -46,6 +46,14 @@ class WouldOverwrite(InputError):
     """The output would take the place of one of the user's files. Nothing was written."""
 
 
+class ExportInTheWay(WouldOverwrite):
+    """The folder for an export already holds a file with one of its names. Nothing was written."""
+
+
+class NotDicom(InputError):
+    """A scan has no DICOM files that an export could refer to."""
+
+
 class DaysConflict(InputError):
     """The days given put the scans in one order, and their dates in the other."""
 

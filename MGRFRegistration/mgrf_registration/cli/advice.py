@@ -3,7 +3,9 @@
 from mgrf_registration.base.errors import (
     ConventionNeeded,
     DaysConflict,
+    ExportInTheWay,
     NotAResult,
+    NotDicom,
     PairingNeeded,
     ScanNotFound,
     SeriesNeeded,
@@ -32,6 +34,10 @@ def _advice(error: BaseException) -> str:
             return f"Say where the original is with --{error.side}, or register again."
         case NotAResult():
             return "`mgrf register` makes one."
+        case NotDicom():
+            return "Without --dicom, the outlines are written as .seg.nrrd."
+        case ExportInTheWay():
+            return "Choose another folder."
         case WouldOverwrite():
             return "Choose another --out, or move that file."
         case DaysConflict():

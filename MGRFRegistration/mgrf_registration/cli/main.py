@@ -24,6 +24,7 @@ COMMANDS = {
     "study": "Align two or more scans of one patient, and follow nodules through them all",
     "changes": "Propose what is new, gone, larger or smaller, with no click",
     "report": "Write a result's report as one HTML page",
+    "export": "Write nodules and images as DICOM, or outlines as .seg.nrrd",
     "batch": "Register every pair in a manifest",
 }
 

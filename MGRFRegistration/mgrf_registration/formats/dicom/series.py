@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydicom import Dataset, uid
 
+from mgrf_registration.base.cautions import WARPED_CAUTION
 from mgrf_registration.base.errors import InputError, SeriesNeeded
 from mgrf_registration.formats.dicom.layout import heights_of
 from mgrf_registration.formats.dicom.slices import DicomFile, read_dicom_file
@@ -27,6 +28,8 @@ def choose_stack(path: Path, series: str | None) -> Stack:
     stack = _choose(stacks, series, path)
     if len({str(one.tag("PatientID")).strip() for one in stack.slices if one.tag("PatientID")}) > 1:
         raise InputError(f"The slices of {path} carry more than one patient ID. Export the series again.")
+    if stack.is_warped:
+        raise InputError(f"{path} is a warped series that this program exported, and no scan. {WARPED_CAUTION}")
     if series != stack.uid and (doubt := _doubt(stack, files)):
         raise SeriesNeeded(f"{path} {doubt} To use it as it is, choose it by its UID.", [_describe(stack)])
     return stack
@@ -74,7 +77,7 @@ def _choose(stacks: list[Stack], series: str | None, path: Path) -> Stack:
     else:
         chosen = [stack for stack in stacks if any(one.path == path for one in stack.slices)] or stacks
         chosen = [stack for stack in chosen if stack.middle.tag("Modality") == "CT"] or chosen
-        chosen = [stack for stack in chosen if not stack.is_projection] or chosen
+        chosen = [stack for stack in chosen if not (stack.is_projection or stack.is_warped)] or chosen
     if len(chosen) != 1:
         problem = f"holds {len(chosen)} volumes." if chosen else f"has no series {series}."
         raise SeriesNeeded(f"{path} {problem}", list(map(_describe, chosen or stacks)))

@@ -14,6 +14,7 @@ from mgrf_registration.formats.dicom.pixels import have_same_pixels
 from mgrf_registration.formats.dicom.slices import Slice
 
 FEWEST_SLICES = 4  # scouts and bolus-tracking pictures come in ones and twos
+WARPED_TYPE = "MGRF_WARPED"  # in the Image Type of the series that we export
 # Slices that differ in one of these were not made together.
 _ACQUISITION_TAGS = (
     "TemporalPositionIdentifier",
@@ -59,6 +60,10 @@ class Stack:
     def number(self) -> str:
         number = self.middle.tag("SeriesNumber")
         return f"{'' if number is None else number}{self.part}"
+
+    @property
+    def is_warped(self) -> bool:
+        return WARPED_TYPE in str(self.middle.tag("ImageType"))
 
     @property
     def is_projection(self) -> bool:

@@ -1,0 +1,1 @@
+"""DICOM objects made from a result. Only these modules import highdicom, which takes a second to load."""
