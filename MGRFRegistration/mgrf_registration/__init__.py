@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mgrf_registration.api.corrections import correct_nodule
     from mgrf_registration.api.evaluation import evaluate
     from mgrf_registration.api.export import export_dicom, export_outlines
+    from mgrf_registration.api.export_study import export_study_dicom, export_study_outlines
     from mgrf_registration.api.maps import checkerboard, compute_map
     from mgrf_registration.api.measuring import measure_nodule, measure_nodules
     from mgrf_registration.api.nodules import follow_nodules, read_nodules
@@ -42,6 +43,7 @@ _HOMES = {
     "api.changes": ["decide_changes", "find_changes", "read_changes"],
     "api.evaluation": ["evaluate"],
     "api.export": ["export_dicom", "export_outlines"],
+    "api.export_study": ["export_study_dicom", "export_study_outlines"],
     "api.maps": ["checkerboard", "compute_map"],
     "api.measuring": ["measure_nodule", "measure_nodules"],
     "api.nodules": ["follow_nodules", "read_nodules"],
@@ -78,6 +80,8 @@ __all__ = [
     "evaluate",
     "export_dicom",
     "export_outlines",
+    "export_study_dicom",
+    "export_study_outlines",
     "find_changes",
     "follow_nodules",
     "follow_through_study",

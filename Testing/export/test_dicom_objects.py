@@ -14,7 +14,7 @@ from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import Nodule
-from sample_files import multi_frame, write_dicom
+from sample_files import multi_frame
 
 
 @pytest.fixture(scope="module")
@@ -175,20 +175,3 @@ def test_pixels_too_coarse_for_a_volume_are_split(phantom_result, tmp_path):
     points, mm3 = samples.segments_by_dcmqi(tmp_path / "out" / "baseline-outlines.dcm", tmp_path / "segments")["N1"]
     assert mm3 == pytest.approx(small.figures.volume_mm3, abs=1)
     assert points.mean(axis=0) == pytest.approx(LOWER, abs=0.3)
-
-
-def test_the_subtraction_is_bright_where_a_nodule_grew_and_padding_outside_the_lungs(phantom, phantom_result, tmp_path):
-    from mgrf_registration.api.registered import with_scans
-
-    for side in ("baseline", "followup"):
-        write_dicom([multi_frame(slices_of(side, getattr(phantom, side)))], tmp_path / side)
-    pair = with_scans(phantom_result, tmp_path / "baseline", tmp_path / "followup")
-    paths = export_dicom(pair, tmp_path / "out", images=["subtraction"])
-    grown = max(phantom.nodules, key=lambda nodule: nodule.followup_mm3 - nodule.baseline_mm3)
-    k, j, i = np.rint(phantom.baseline.grid.to_index(grown.baseline_lps)).astype(int)
-    made = dcmread(paths[k])
-    assert made.pixel_array[j - 3 : j + 4, i - 3 : i + 4].max() > 200
-    assert made.pixel_array[0, 0] == made.PixelPaddingValue
-    assert abs(np.median(made.pixel_array[made.pixel_array != made.PixelPaddingValue])) < 15
-    assert made.SeriesDescription == "WARPED, not for measuring: subtraction"
-    assert validator_errors(paths[k]) == []

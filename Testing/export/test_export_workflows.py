@@ -5,16 +5,28 @@ import pytest
 import SimpleITK as sitk
 from pydicom import Dataset, dcmread
 
-from export_samples import LOWER, SHIFT, nodules, pair_of, slices_of
-from mgrf_registration import InputError, NotDicom, WouldOverwrite, add_to_result, export_dicom, write_result
+from export_samples import LOWER, SHIFT, VALUES, ball, nodules, pair_of, slices_of
+from mgrf_registration import (
+    InputError,
+    NotDicom,
+    WouldOverwrite,
+    add_to_result,
+    export_dicom,
+    export_study_dicom,
+    export_study_outlines,
+    write_result,
+)
 from mgrf_registration.api.nodules import FollowedNodules
+from mgrf_registration.api.study import study_of
+from mgrf_registration.api.study_nodules import Histories
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.cli.main import main
 from mgrf_registration.formats.scans import read_scan, write_volume
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.scan_records import ScanRecord
-from sample_files import contents
+from mgrf_registration.study.history import Entry, History
+from sample_files import contents, write_dicom
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +150,21 @@ def test_nothing_is_left_if_the_disk_fills_and_nothing_is_put_among_the_scans(pa
     with pytest.raises(OSError, match="No space"):
         export_dicom(pair, tmp_path / "new" / "out", nodules=nodules())
     assert [path.name for path in tmp_path.iterdir()] == ["subtraction"]
+
+
+def test_a_study_links_a_nodule_over_all_its_dates(pair, tmp_path):
+    write_dicom(slices_of("followup", Volume(VALUES + 1, pair.grids[1]), StudyDate="20220101"), tmp_path / "third")
+    scans = [*pair.scans, read_scan(tmp_path / "third")]
+    study = study_of(scans, {(0, 1): pair, (1, 2): pair})
+    sightings = [ball(LOWER, 3), ball(LOWER + SHIFT, 3.5), ball(LOWER + SHIFT, 4.5)]
+    entries = tuple(map(Entry, study.dates, sightings, (scan.info for scan in scans)))
+    histories = Histories([History("N1", entries)])
+    export_study_dicom(study, tmp_path / "out", histories=histories, images=["registered"])
+    outlines = [dcmread(tmp_path / "out" / f"{day}-outlines.dcm") for day in study.dates]
+    assert [one.StudyDate for one in outlines] == ["20210301", "20210609", "20220101"]
+    assert len({one.SegmentSequence[0].TrackingUID for one in outlines}) == 1
+    assert b"Change: growth" in (tmp_path / "out" / "2022-01-01-measurements.dcm").read_bytes()
+    last = dcmread(tmp_path / "out" / "registered-2021-06-09-2022-01-01" / "0001.dcm")
+    assert (last.FrameOfReferenceUID, last.StudyDate) == (outlines[1].FrameOfReferenceUID, "20220101")
+    names = [path.name for path in export_study_outlines(study, tmp_path / "out", histories)]
+    assert names == [f"{day}-nodules.seg.nrrd" for day in study.dates]

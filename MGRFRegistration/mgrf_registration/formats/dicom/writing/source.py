@@ -38,7 +38,7 @@ _BONE_HU = 1000
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    title: str  # "baseline"
+    title: str  # "baseline", or in a study its date
     info: ScanInfo
     stack: Stack
     grid: Grid  # even, as the scan is read
@@ -48,7 +48,7 @@ class Source:
 
     @property
     def dated_title(self) -> str:
-        return f"{self.title} {self.info.scan_date or ''}".strip()
+        return " ".join(dict.fromkeys([self.title, str(self.info.scan_date or self.title)]))
 
     @property
     def frame_of_reference(self) -> str:

@@ -32,12 +32,16 @@ class Kind:
 
 KINDS = {
     "registered": Kind(
-        9003, "{followup}", "The {followup}, warped onto the {baseline}.", (codes.DCM.SpatialResampling,), (-600, 1500)
+        9003,
+        "{followup}",
+        "The {followup} scan, warped onto the {baseline} scan.",
+        (codes.DCM.SpatialResampling,),
+        (-600, 1500),
     ),
     "subtraction": Kind(
         9004,
         "subtraction",
-        "The warped {followup} minus the {baseline}, in HU. Bright is denser at follow-up. Only lung that both scans "
+        "The warped {followup} scan minus the {baseline} scan, in HU. Only lung that both scans "
         "show is compared: the rest is padding.",
         (codes.DCM.SpatialResampling, codes.DCM.PixelByPixelSubtraction),
         (0, 1000),
