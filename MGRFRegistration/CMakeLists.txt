@@ -106,6 +106,9 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/api/corrections.py
   mgrf_registration/api/dates.py
   mgrf_registration/api/evaluation.py
+  mgrf_registration/api/export.py
+  mgrf_registration/api/export_dicom.py
+  mgrf_registration/api/export_study.py
   mgrf_registration/api/job.py
   mgrf_registration/api/maps.py
   mgrf_registration/api/measuring.py
@@ -161,6 +164,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/cli/correct.py
   mgrf_registration/cli/demo.py
   mgrf_registration/cli/evaluate.py
+  mgrf_registration/cli/export.py
   mgrf_registration/cli/main.py
   mgrf_registration/cli/measure.py
   mgrf_registration/cli/nodules.py
@@ -177,6 +181,12 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/formats/dicom/stacks.py
   mgrf_registration/formats/dicom/tags.py
   mgrf_registration/formats/dicom/volume.py
+  mgrf_registration/formats/dicom/writing/__init__.py
+  mgrf_registration/formats/dicom/writing/header.py
+  mgrf_registration/formats/dicom/writing/measurements.py
+  mgrf_registration/formats/dicom/writing/segmentation.py
+  mgrf_registration/formats/dicom/writing/source.py
+  mgrf_registration/formats/dicom/writing/warped.py
   mgrf_registration/formats/folders.py
   mgrf_registration/formats/image_files.py
   mgrf_registration/formats/itk.py
@@ -191,6 +201,8 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/formats/points/reading.py
   mgrf_registration/formats/points/writing.py
   mgrf_registration/formats/scans.py
+  mgrf_registration/formats/seg_nrrd.py
+  mgrf_registration/formats/segments.py
   mgrf_registration/formats/tables.py
   mgrf_registration/geometry/__init__.py
   mgrf_registration/geometry/grid.py
@@ -294,6 +306,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/store/__init__.py
   mgrf_registration/store/changes.py
   mgrf_registration/store/evaluation.py
+  mgrf_registration/store/exports.py
   mgrf_registration/store/folders.py
   mgrf_registration/store/index.py
   mgrf_registration/store/json_values.py

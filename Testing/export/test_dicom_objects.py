@@ -7,19 +7,14 @@ from pydicom import dcmread
 
 import export_samples as samples
 from export_samples import GRID, LOWER, SHIFT, UPPER, VALUES, nodules, pair_of, slices_of, validator_errors
-from mgrf_registration import InputError, export_dicom
+from mgrf_registration import InputError, export_dicom, read_nodules, read_result
 from mgrf_registration.api.nodules import FollowedNodules
 from mgrf_registration.formats.itk import volume_from_image
 from mgrf_registration.formats.scans import read_scan
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import Nodule
-from sample_files import multi_frame
-
-
-@pytest.fixture(scope="module")
-def pair(phantom_result, tmp_path_factory):
-    return pair_of(phantom_result, tmp_path_factory.mktemp("scans"))
+from sample_files import multi_frame, write_dicom
 
 
 @pytest.fixture(scope="module")
@@ -141,9 +136,9 @@ def frames():
 
 
 @pytest.mark.parametrize("layout", [feet_first, frames, with_a_copy, uneven, tilted, without_frame_of_reference])
-def test_each_frame_refers_to_the_slice_that_it_lies_on(phantom_result, tmp_path, layout):
+def test_each_frame_refers_to_the_slice_that_it_lies_on(result, tmp_path, layout):
     sources = {one.SOPInstanceUID: one for one in layout()}
-    pair, found = pair_of(phantom_result, tmp_path, list(sources.values())), nodules()
+    pair, found = pair_of(result, tmp_path, list(sources.values())), nodules()
     export_dicom(pair, tmp_path / "out", nodules=found, images=())
     assert validator_errors(tmp_path / "out" / "baseline-outlines.dcm") == []
     made, points = dcmread(tmp_path / "out" / "baseline-outlines.dcm"), []
@@ -167,11 +162,26 @@ def test_each_frame_refers_to_the_slice_that_it_lies_on(phantom_result, tmp_path
     assert volume == pytest.approx(found.nodules[0].baseline.figures.volume_mm3, abs=0.6)
 
 
-def test_pixels_too_coarse_for_a_volume_are_split(phantom_result, tmp_path):
+def test_pixels_too_coarse_for_a_volume_are_split(result, tmp_path):
     coarse = Volume(VALUES[:, ::4, ::4], GRID.crop((slice(None), slice(None, None, 4), slice(None, None, 4))))
     small = samples.ball(LOWER, 2.2)
-    pair = pair_of(phantom_result, tmp_path, slices_of("baseline", coarse))
+    pair = pair_of(result, tmp_path, slices_of("baseline", coarse))
     export_dicom(pair, tmp_path / "out", nodules=FollowedNodules([Nodule("N1", small, small)], 100), images=())
     points, mm3 = samples.segments_by_dcmqi(tmp_path / "out" / "baseline-outlines.dcm", tmp_path / "segments")["N1"]
     assert mm3 == pytest.approx(small.figures.volume_mm3, abs=1)
     assert points.mean(axis=0) == pytest.approx(LOWER, abs=0.3)
+
+
+def test_the_subtraction_is_bright_where_a_nodule_grew_and_padding_outside_the_lungs(result, released, tmp_path):
+    for side, scan in zip(("baseline", "followup"), result.scans, strict=True):
+        write_dicom([multi_frame(slices_of(side, scan.volume))], tmp_path / side)
+    pair = read_result(released / "result", tmp_path / "baseline", tmp_path / "followup")
+    paths = export_dicom(pair, tmp_path / "out", images=["subtraction"])
+    grown = max(read_nodules(released / "result").records(), key=lambda nodule: nodule["volume_change_percent"])
+    k, j, i = np.rint(pair.grids[0].to_index(grown["baseline_lps"])).astype(int)
+    made = dcmread(paths[k])
+    assert made.pixel_array[j - 3 : j + 4, i - 3 : i + 4].max() > 150
+    assert made.pixel_array[0, 0] == made.PixelPaddingValue
+    assert abs(np.median(made.pixel_array[made.pixel_array != made.PixelPaddingValue])) < 15
+    assert made.SeriesDescription == "WARPED, not for measuring: subtraction"
+    assert validator_errors(paths[k]) == []

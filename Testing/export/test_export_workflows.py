@@ -29,11 +29,6 @@ from mgrf_registration.study.history import Entry, History
 from sample_files import contents, write_dicom
 
 
-@pytest.fixture(scope="module")
-def pair(phantom_result, tmp_path_factory):
-    return pair_of(phantom_result, tmp_path_factory.mktemp("scans"))
-
-
 def with_baseline(pair, scan):
     return replace(pair, records=[ScanRecord.of("baseline", scan), pair.records[1]])
 
@@ -84,8 +79,8 @@ def test_scans_that_were_not_dicom_get_outlines_as_seg_nrrd(pair, tmp_path, caps
         ({"Modality": "MR"}, "not CT"),
     ],
 )
-def test_scans_that_cannot_be_referred_to_are_refused(phantom_result, tmp_path, tags, why):
-    pair = pair_of(phantom_result, tmp_path, followup=slices_of("followup", **tags))
+def test_scans_that_cannot_be_referred_to_are_refused(result, tmp_path, tags, why):
+    pair = pair_of(result, tmp_path, followup=slices_of("followup", **tags))
     with pytest.raises(InputError, match=why) as refusal:
         export_dicom(pair, tmp_path / "out", nodules=nodules())
     assert "P-1" not in str(refusal.value)
@@ -106,11 +101,11 @@ def test_a_failed_result_is_refused_and_a_doubtful_one_is_marked(pair, tmp_path)
     assert b"Alignment: check. A lobe is off" in (tmp_path / "followup-measurements.dcm").read_bytes()
 
 
-def test_odd_headers_and_labels_stay_as_they_are(phantom_result, tmp_path):
+def test_odd_headers_and_labels_stay_as_they_are(result, tmp_path):
     other = Dataset()
     other.PatientID = "Ærø-5"
     odd = {"PatientSex": "U", "PatientBirthDate": "00000000", "OtherPatientIDsSequence": [other]}
-    pair = pair_of(phantom_result, tmp_path, slices_of("baseline", **odd))
+    pair = pair_of(result, tmp_path, slices_of("baseline", **odd))
     nodule = replace(nodules().nodules[0], label="右\\上葉\n" + "=1+1" * 20)
     export_dicom(pair, tmp_path / "out", nodules=FollowedNodules([nodule, nodule], 100), images=())
     made = dcmread(tmp_path / "out" / "baseline-outlines.dcm")
