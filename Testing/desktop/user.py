@@ -77,8 +77,8 @@ class User:
         box = self._reach(name)
         index = box.findText(text, qt.Qt.MatchStartsWith)
         assert index >= 0, f"{name} does not offer {text}"
-        self.click(name)
-        self.pause(slicer.app.doubleClickInterval / 1000)  # the list ignores a click that follows at once
+        box.setFocus()
+        self.press("F4")  # a slow click would open the list and close it again
         entries, entry = box.view(), box.model().index(index, 0)
         entries.scrollTo(entry)
         self._click_at(entries.viewport(), qt.QPoint(20, entries.visualRect(entry).center().y()))

@@ -67,7 +67,7 @@ class ModeLayers:
             key = self._key(COLOURS["baseline"], COLOURS["followup"]) if marked else Caption()
             return replace(both, tiles=tiles, caption=key)
         if options.mode == Mode.FLICKER:
-            return replace(both, flickers=True)
+            return replace(both, flickers=True, caption=self._key(COLOURS["baseline"], COLOURS["followup"]))
         return replace(both, opacity=options.blend, set_opacity=lambda value: setattr(options, "blend", value))
 
     def _key(self, baseline: Colour, followup: Colour) -> Caption:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import slicer
 import vtk
@@ -35,6 +35,10 @@ class Layers:
     def compares_scans(self) -> bool:
         return self.foreground is not None and not self.is_map and self.opacity > 0
 
+    def flicked(self, to_foreground: bool) -> Self:
+        """One layer alone, with its own line of the caption."""
+        return replace(self, opacity=float(to_foreground), caption=Caption((self.caption.lines[to_foreground],)))
+
 
 class SliceLayers:
     """`on_lost` is called when the user, or Slicer, has changed what a view shows. We have let go of all by then."""
@@ -42,19 +46,19 @@ class SliceLayers:
     def __init__(self, on_lost: Callable[[], None]) -> None:
         self._on_lost = on_lost
         self._views: dict[Any, _HeldView] = {}  # by slice logic
-        self._observations = Observations()
+        self._latest, self._observations = Layers(None), Observations()
         self._flicker, self._is_flicked = make_timer(self._flick, repeat_ms=_FLICKER_MS), False
 
     def show(self, layers: Layers, followup_layers: Layers | None = None) -> None:
         """In every slice view; but `followup_layers`, if given, in the follow-up's."""
         self._observations.clear()
-        logics = desktop.slice_logics()
+        self._latest, logics = layers, desktop.slice_logics()
         for logic in [logic for logic in self._views if logic not in logics.values()]:
             self._views.pop(logic).release()
         for name, logic in logics.items():
             own = followup_layers if followup_layers and desktop.side_of_view(name) == "followup" else layers
             self._views[logic] = self._views.get(logic) or _HeldView(name, logic)
-            self._views[logic].show(replace(own, opacity=float(self._is_flicked)) if own.flickers else own)
+            self._views[logic].show(own.flicked(self._is_flicked) if own.flickers else own)
         for logic in logics.values():
             self._observations.add(logic.GetSliceCompositeNode(), [vtk.vtkCommand.ModifiedEvent], self._check)
         if not layers.flickers:
@@ -71,8 +75,7 @@ class SliceLayers:
 
     def _flick(self) -> None:
         self._is_flicked = not self._is_flicked
-        if view := next(iter(self._views.values()), None):
-            self.show(view.layers)
+        self.show(self._latest)
 
     def _check(self, composite: Node) -> None:
         view = next((view for view in self._views.values() if view.composite is composite), None)

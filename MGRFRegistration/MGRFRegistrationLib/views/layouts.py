@@ -57,7 +57,7 @@ class BorrowedLayout:
         self._note_own_layout()
         self._borrowed, self._set = layout, self._prepare(layout)
         _set_layout(self._set)
-        _set_least_width(_NARROWEST_VIEW_PX if layout is Layout.SIDE_BY_SIDE else 0)
+        _set_least_width(_NARROWEST_VIEW_PX)
 
     def give_back(self) -> None:
         if self._borrowed is not None:
