@@ -30,6 +30,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/panels/tones.py
   MGRFRegistrationLib/scene/__init__.py
   MGRFRegistrationLib/scene/alignment.py
+  MGRFRegistrationLib/scene/child.py
   MGRFRegistrationLib/scene/computation.py
   MGRFRegistrationLib/scene/computations.py
   MGRFRegistrationLib/scene/coordinates.py
@@ -84,6 +85,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/worker/channel.py
   MGRFRegistrationLib/worker/launch.py
   MGRFRegistrationLib/worker/tasks.py
+  MGRFRegistrationLib/worker/transfer.py
   mgrf_registration/__init__.py
   mgrf_registration/__main__.py
   mgrf_registration/alignment/__init__.py

@@ -4,18 +4,17 @@ import errno
 import shutil
 import tempfile
 from collections.abc import Callable, Generator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import Cancelled
 from mgrf_registration.base.messages import describe
+from MGRFRegistrationLib.scene.child import Child
 from MGRFRegistrationLib.scene.events import make_timer
-from MGRFRegistrationLib.worker import channel, launch
+from MGRFRegistrationLib.worker import channel, transfer
 
 _POLL_MS = 10
 
@@ -39,7 +38,7 @@ class Computation:
         self.error: Exception | None = None
         self._on_done, self._on_end = on_done, on_end
         self._listeners: dict[str, Callable[..., None]] = listeners | {"done": self._succeed, "error": self._end}
-        self._process, self._unread = qt.QProcess(), b""
+        self._child: Child | None = None
         self._folder: Path | None = None
         self._steps = self._start((function, arguments))
         self._timer = make_timer(self._poll, repeat_ms=_POLL_MS)
@@ -53,33 +52,28 @@ class Computation:
         """Block until it ends, and raise what stopped it."""
         while self.is_running:
             self._poll()
-            if self.is_running:
-                self._process.waitForFinished(_POLL_MS)
+            if self.is_running and self._child:
+                self._child.has_stopped(within_ms=_POLL_MS)
         if self.error:
             raise self.error
 
     def _start(self, request: tuple[Any, ...]) -> Generator[None, None, None]:
-        python = shutil.which("PythonSlicer")
-        if not python:
-            raise OSError(_("PythonSlicer, which comes with Slicer, is not on the search path."))
+        self._child = Child.free()
         self._folder = Path(tempfile.mkdtemp(prefix="MGRFRegistration-", dir=slicer.app.temporaryPath))
         (self._folder / channel.ALIVE).touch()
-        self._process.start(python, [launch.__file__, str(self._folder)])
-        for _step in channel.write_in_steps(request, self._folder / channel.REQUEST):
-            yield
+        yield from self._child.start(request, self._folder)
 
     def _poll(self) -> None:
         try:
             next(self._steps, None)
-            has_stopped = self._process.state() == qt.QProcess.NotRunning
-            *lines, self._unread = (self._unread + self._process.readAllStandardOutput().data()).split(b"\n")
-            for kind, values in filter(None, map(channel.decode, lines)):
+            assert self._child
+            has_stopped = self._child.has_stopped()
+            for kind, values in self._child.messages():
                 if self.is_running:
                     self._listeners[kind](*values)
             if has_stopped and self.is_running:
-                last_words = self._process.readAllStandardError().data().decode(errors="replace").splitlines()[-1:]
                 stopped = _("The computation stopped unexpectedly. The computer may have run out of memory.")
-                self._end(RuntimeError(" ".join([stopped, *last_words])))
+                self._end(RuntimeError(" ".join([stopped, *self._child.last_words()])))
         except (OSError, MemoryError) as error:
             self._end(error)
         except Exception as error:
@@ -88,7 +82,7 @@ class Computation:
 
     def _succeed(self) -> None:
         assert self._folder
-        self._on_done(channel.take(self._folder / channel.OUTCOME))
+        self._on_done(transfer.take(self._folder / channel.OUTCOME))
         self._end(None)
 
     def _end(self, error: Exception | None) -> None:
@@ -102,12 +96,13 @@ class Computation:
         self.is_running, self.error = False, error
         self._timer.stop()
         slicer.app.disconnect("aboutToQuit()", self.cancel)
-        with suppress(OSError):  # closing flushes, which fails on a full disk
-            self._steps.close()
+        self._steps.close()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
-        self._process.kill()
-        self._process.waitForFinished(1000)
+        if self._child and error:
+            self._child.end()
+        elif self._child:
+            self._child.wait_for_next_job()
         self._on_end()
 
 

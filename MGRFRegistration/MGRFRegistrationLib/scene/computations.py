@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from MGRFRegistrationLib.scene.child import Child
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.store import chosen_scans
@@ -15,6 +16,7 @@ class Computations:
         self._scans: dict[Computation, list[Node | None]] = {}
         watcher.changed.connect(self._cancel_outdated)
         watcher.closing.connect(self._cancel_all)
+        watcher.closing.connect(Child.end_waiting)
 
     def start(
         self,

@@ -69,6 +69,7 @@ class LinkedViews:
     def placing_views(self) -> Iterator[None]:
         """Views that are moved meanwhile stay where they are put, each on its own, until the reader moves one."""
         self._is_pinned = self._is_moving = True
+        self._cursor.hide()  # the mouse is now over something else
         try:
             yield
         finally:

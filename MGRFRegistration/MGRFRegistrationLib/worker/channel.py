@@ -1,7 +1,10 @@
 """How Slicer and its child talk: large things through files in a private folder, short messages on standard output.
 
-PythonSlicer is a launcher, and killing it leaves Python running. So the child ends itself when `ALIVE` is removed or
-nobody reads its output any more.
+The child does one job after another, each with a folder that Slicer names on standard input. It keeps the latest
+job's volumes, so that they are sent once.
+
+PythonSlicer is a launcher, and killing it leaves Python running. So the child ends itself when its job's `ALIVE` is
+removed, or nobody reads its output any more.
 """
 
 import base64
@@ -12,42 +15,19 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.geometry.volume import Volume
+from MGRFRegistrationLib.worker import transfer
 
 ALIVE, REQUEST, OUTCOME = "alive", "request", "outcome"
 _MESSAGE_MARK = b"mgrf:"
-_BYTES_PER_WRITE = 1 << 25
 _printing = threading.Lock()
 
-
-def write_in_steps(value: Any, path: Path) -> Iterator[None]:
-    """Pickle without copying arrays, pausing often. The file gets its name when it is whole."""
-    buffers: list[pickle.PickleBuffer] = []
-    skeleton = pickle.dumps(value, 5, buffer_callback=buffers.append)
-    views, partial = [buffer.raw() for buffer in buffers], path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        pickle.dump((skeleton, [len(view) for view in views]), file)
-        for view in views:
-            for start in range(0, len(view), _BYTES_PER_WRITE):
-                file.write(view[start : start + _BYTES_PER_WRITE])
-                yield
-    partial.rename(path)
-
-
-def take(path: Path) -> Any:
-    """Read what `write_in_steps` wrote, and delete it at once: it is patient data."""
-    with path.open("rb") as file:
-        skeleton, sizes = pickle.load(file)
-        buffers = [np.fromfile(file, np.uint8, size) for size in sizes]
-    path.unlink()
-    return pickle.loads(skeleton, buffers=buffers)
+prepared: dict[str, Any] = {}  # what jobs have made of the kept volumes, for later jobs; it goes when they do
 
 
 def send(kind: str, *values: Any) -> None:
@@ -60,31 +40,64 @@ def decode(line: bytes) -> tuple[str, tuple[Any, ...]] | None:
     return pickle.loads(base64.b64decode(line[len(_MESSAGE_MARK) :])) if line.startswith(_MESSAGE_MARK) else None
 
 
-def serve(folder: Path) -> None:
-    threading.Thread(target=_watch, args=(folder,), daemon=True).start()
-    try:
-        while not (folder / REQUEST).exists():
-            time.sleep(0.01)
-        function, arguments = take(folder / REQUEST)
-        list(write_in_steps(function(*arguments), folder / OUTCOME))
-        send("done")
-    except (InputError, OSError, MemoryError) as error:
-        send("error", error)
-    except Exception:
-        send("error", RuntimeError(f"A fault in MGRFRegistration stopped the work.\n{traceback.format_exc(-2)}"))
-    threading.Event().wait()  # the watcher ends the process, and cleans up even if Slicer dies first
+def job_line(folder: Path, kept_keys: list[int]) -> str:
+    """Starts a job. Other volumes than these are dropped before its request is read."""
+    return base64.b64encode(pickle.dumps((folder, kept_keys))).decode() + "\n"
+
+
+class Server:
+    def __init__(self) -> None:
+        self._folder: Path | None = None  # of the latest job
+        self._is_busy = False
+        self._volumes: dict[int, Volume] = {}
+
+    def serve(self) -> None:
+        lines = iter(sys.stdin.readline, "")
+        for number, line in enumerate(lines):
+            self._folder, kept_keys = pickle.loads(base64.b64decode(line))
+            self._is_busy = True
+            if number == 0:
+                threading.Thread(target=self._watch, daemon=True).start()
+            if self._volumes.keys() - kept_keys:
+                prepared.clear()
+                self._volumes = {key: self._volumes[key] for key in kept_keys}
+            ending = self._run(self._folder)
+            self._is_busy = False
+            send(*ending)
+        self._end()
+
+    def _run(self, folder: Path) -> tuple[Any, ...]:
+        try:
+            call, new_volumes = transfer.take(folder / REQUEST)
+            self._volumes |= new_volumes
+            function, arguments = transfer.with_volumes(call, self._volumes)
+            list(transfer.write_in_steps(function(*arguments), folder / OUTCOME))
+        except (InputError, OSError, MemoryError) as error:
+            return "error", error
+        except Exception:
+            return "error", RuntimeError(f"A fault in MGRFRegistration stopped the work.\n{traceback.format_exc(-2)}")
+        return ("done",)
+
+    def _watch(self) -> None:
+        with suppress(OSError):
+            while not self._is_cancelled():
+                with _printing:
+                    os.write(sys.stdout.fileno(), b"\n")
+                time.sleep(0.1)
+        self._end()
+
+    def _is_cancelled(self) -> bool:
+        """Slicer also removes the folder of a job that is over, maybe while we look."""
+        folder = self._folder
+        return bool(folder and not (folder / ALIVE).exists() and self._is_busy and folder is self._folder)
+
+    def _end(self) -> None:
+        """Cleans up even if Slicer has died."""
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        os._exit(0)
 
 
 def _print(line: bytes) -> None:
     with _printing, suppress(OSError):
         os.write(sys.stdout.fileno(), b"\n" + line + b"\n")
-
-
-def _watch(folder: Path) -> None:
-    with suppress(OSError):
-        while (folder / ALIVE).exists():
-            with _printing:
-                os.write(sys.stdout.fileno(), b"\n")
-            time.sleep(0.1)
-    shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)

@@ -1,4 +1,4 @@
-"""The script that PythonSlicer runs, with a job's folder as its argument."""
+"""The script that PythonSlicer runs."""
 
 import os
 import sys
@@ -11,6 +11,6 @@ if __name__ == "__main__":
 
     os.environ.update(ONE_BLAS_THREAD)
     import_module("MGRFRegistrationLib.worker.tasks")  # while Slicer is still writing the scans
-    from MGRFRegistrationLib.worker.channel import serve
+    from MGRFRegistrationLib.worker.channel import Server
 
-    serve(Path(sys.argv[1]))
+    Server().serve()
