@@ -9,11 +9,12 @@ import numpy as np
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
-from mgrf_registration.api.sources import ImageSource, PathName, PointSource, as_landmarks, as_scan
+from mgrf_registration.api.sources import ImageSource, PathName, PointSource, as_landmarks, as_scan, voxel_grid
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.parallel import one_blas_thread, parallel_map
 from mgrf_registration.base.text import aligned_table
+from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.formats.itk import image_from_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.nodules.corrections import Corrections
@@ -93,14 +94,16 @@ def measure_nodules(
 ) -> MeasuredNodules:
     """The nodule at each point. `points` are a landmark file, or an array [n, 3] in LPS mm."""
     read = as_scan(scan, "scan", series)
-    labels, places = nodule_marks(points, read.volume.grid, convention, "the scan")
+    labels, places = nodule_marks(points, read.volume.grid, read.info, convention, "the scan")
     with one_blas_thread():
         return MeasuredNodules(labels, parallel_map(partial(sighting_at, CtScan.of(read)), places))
 
 
-def nodule_marks(points: PointSource, grid: Grid, convention: str | None, scan_title: str) -> tuple[list[str], Array]:
+def nodule_marks(
+    points: PointSource, grid: Grid, info: ScanInfo, convention: str | None, scan_title: str
+) -> tuple[list[str], Array]:
     """Labels and LPS points [n, 3], of which at least one lies in the scan."""
-    marks = as_landmarks(points, grid, convention)
+    marks = as_landmarks(points, voxel_grid(grid, info), convention)
     if not marks or len(marks) > MOST_NODULES:
         raise InputError(f"There are {len(marks)} nodule points. Give from 1 to {MOST_NODULES}.")
     for number, mark in enumerate(marks, 1):

@@ -77,8 +77,9 @@ def follow_nodules(
     """
     if marked_on not in SIDES:
         raise InputError(f"There is no scan {marked_on!r}. Choose from: {', '.join(SIDES)}.")
-    grid = result.grids[SIDES.index(marked_on)]
-    marks = zip(*nodule_marks(points, grid, convention, f"the {SIDE_TITLES[marked_on]} scan"), strict=True)
+    side = SIDES.index(marked_on)
+    grid, info = result.grids[side], (result.baseline_info, result.followup_info)[side]
+    marks = zip(*nodule_marks(points, grid, info, convention, f"the {SIDE_TITLES[marked_on]} scan"), strict=True)
     baseline, followup = result.scans
     days = interval_days(baseline.info, followup.info, days)
     tracker = NoduleTracker.of(result, baseline, followup)

@@ -74,7 +74,8 @@ def follow_through_study(
 
 def marks_on(study: Study, points: PointSource, marked_on: int | date | str, convention: str | None) -> list[Mark]:
     scan = scan_number(study.dates, marked_on)
-    labels, places = nodule_marks(points, study.records[scan].grid, convention, f"the {study.dates[scan]} scan")
+    grid, info = study.records[scan].grid, study.records[scan].scan().info
+    labels, places = nodule_marks(points, grid, info, convention, f"the {study.dates[scan]} scan")
     return [(label, place, scan) for label, place in zip(labels, places, strict=True)]
 
 

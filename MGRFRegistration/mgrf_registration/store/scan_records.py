@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mgrf_registration.base.errors import InputError, ScanNotFound
+from mgrf_registration.base.errors import InputError, Notice, ScanNotFound
 from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.scans import read_scan
@@ -21,6 +22,10 @@ from mgrf_registration.store.json_values import from_json, to_json
 from mgrf_registration.store.versions import Json
 
 _SAME_PLACE_MM = 0.01
+_FORMAT_1_DOUBT = (
+    " If the scan has not changed, release 0.1.0 misread it when it made this result. The stored transform, landmarks "
+    "and nodules are intact, but their sizes and distances may be wrong."
+)
 
 
 @dataclass(eq=False)
@@ -32,6 +37,7 @@ class ScanRecord:
     series: str | None
     held: Scan | None = field(default=None, repr=False)
     given_date: date | None = None  # by the user, in place of any that the scan's header has
+    read_in_format_1: bool = False  # by release 0.1.0, whose readers differ
 
     @classmethod
     def of(cls, side: str, scan: Scan) -> ScanRecord:
@@ -43,7 +49,8 @@ class ScanRecord:
         """The place in relation to the result comes first, since the two often move together."""
         places = [folder.resolve() / stored[key] for key in ("relative_path", "path") if stored[key]]
         grid, given_date = from_json(Grid, stored["grid"]), from_json(date, stored.get("given_date"))
-        return cls(side, grid, stored["fingerprint"], places, stored["series_uid"], given_date=given_date)
+        record = cls(side, grid, stored["fingerprint"], places, stored["series_uid"], given_date=given_date)
+        return replace(record, read_in_format_1=stored.get("read_in_format_1", False))
 
     def to_dict(self, folder: Path) -> Json:
         relative = None
@@ -51,7 +58,8 @@ class ScanRecord:
             place = next((place for place in self.places if os.path.exists(place)), self.places[-1])
             with suppress(ValueError):  # on another Windows drive
                 relative = Path(os.path.relpath(place.resolve(), folder.resolve())).as_posix()
-        stored = {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
+        stored: Json = {"relative_path": relative, "grid": to_json(self.grid), "fingerprint": self.fingerprint}
+        stored |= {"read_in_format_1": True} if self.read_in_format_1 else {}
         return stored | {"given_date": to_json(self.given_date)} if self.given_date else stored
 
     @property
@@ -65,30 +73,52 @@ class ScanRecord:
         return self.held
 
     def describes(self, volume: Volume) -> bool:
-        is_in_place = np.allclose(volume.grid.corners(), self.grid.corners(), rtol=0, atol=_SAME_PLACE_MM)
-        if not is_in_place or volume.grid.shape != self.grid.shape:
-            return False
+        return self._is_in_place(volume.grid) and self._has_voxels_of(volume)
+
+    def _is_in_place(self, grid: Grid) -> bool:
+        is_near = np.allclose(grid.corners(), self.grid.corners(), rtol=0, atol=_SAME_PLACE_MM)
+        return is_near and grid.shape == self.grid.shape
+
+    def _has_voxels_of(self, volume: Volume) -> bool:
         if _fingerprint(volume) == self.fingerprint:
             return True
-        # In format 1, a NIfTI file's values that are not finite were read as 0.
-        is_float = volume.array.dtype.kind == "f"
-        return (
-            is_float
-            and _fingerprint(volume.with_array(np.nan_to_num(volume.array, posinf=0, neginf=0))) == self.fingerprint
-        )
+        if not self.read_in_format_1 or volume.array.dtype.kind != "f":
+            return False
+        # A NIfTI file's values that are not finite were read as 0.
+        return _fingerprint(volume.with_array(np.nan_to_num(volume.array, posinf=0, neginf=0))) == self.fingerprint
 
     def _find(self) -> Scan:
-        problem = f"is no longer at {self.places[-1]}" if self.places else "was not read from a file"
+        title = f"The {SIDE_TITLES.get(self.side, self.side)} scan"
+        problem = f"is no longer at {self.places[-1]}." if self.places else "was not read from a file."
+        doubt = _FORMAT_1_DOUBT if self.read_in_format_1 else ""
         for place in dict.fromkeys(place.resolve() for place in self.places if os.path.exists(place)):
             try:
                 scan = read_scan(place, series=self.series)
             except InputError as error:
-                problem = f"cannot be read ({str(error).splitlines()[0].rstrip('.')})"
+                problem = f"cannot be used ({str(error).splitlines()[0].rstrip('.')}).{doubt}"
                 continue
-            if self.describes(scan.volume):
+            if self.describes(scan.volume) or self._was_rescaled_otherwise(scan, title):
                 return replace(scan, info=replace(scan.info, scan_date=self.given_date or scan.info.scan_date))
-            problem = f"at {place} has changed, or is not the one that was registered"
-        raise ScanNotFound(f"The {SIDE_TITLES.get(self.side, self.side)} scan {problem}.", self.side)
+            if self._has_voxels_of(scan.volume):
+                problem = f"at {place} does not have the voxel size or the position that was registered.{doubt}"
+            else:
+                problem = f"at {place} has changed, or is not the one that was registered.{doubt}"
+        raise ScanNotFound(f"{title} {problem}", self.side)
+
+    def _was_rescaled_otherwise(self, scan: Scan, title: str) -> bool:
+        """Whether it is the DICOM scan that release 0.1.0 registered, with one rescale a file and no padding."""
+        if not (self.read_in_format_1 and scan.info.path and scan.info.series_uid):
+            return False
+        from mgrf_registration.formats.dicom.volume import voxels_as_in_format_1  # pydicom is slow to import
+
+        is_same = self._is_in_place(scan.volume.grid) and any(
+            self._has_voxels_of(scan.volume.with_array(voxels))
+            for voxels in voxels_as_in_format_1(Path(scan.info.path), self.series)
+        )
+        if is_same:
+            message = "is now read with its true CT numbers. Release 0.1.0, which made this result, read it otherwise"
+            warnings.warn(f"{title} {message}: register and measure again to be sure of it.", Notice, stacklevel=1)
+        return is_same
 
 
 def _fingerprint(volume: Volume) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.base.version import VERSION
 
 FORMAT_VERSION = 2
@@ -23,4 +24,5 @@ def migrate_result(stored: Json, name: str) -> Json:
     if stored["format_version"] == 1:
         # Only result folders had their guides: a scene kept them apart from the result.
         stored = {"guides": []} | stored | {"format_version": 2}
+        stored |= {side: stored[side] | {"read_in_format_1": True} for side in SIDES}
     return stored

@@ -78,7 +78,7 @@ def _decoded(one: Slice) -> tuple[Array, bool]:
         if not header.file_meta.TransferSyntaxUID.is_compressed:
             return pixel_array(header).reshape(shape), False
         if _suits_gdcm(one):
-            return _read_with_gdcm(one.path).reshape(shape), True
+            return read_with_gdcm(one.path).reshape(shape), True
         return _read_without_header(one).reshape(shape), False
     except (OSError, MemoryError):
         raise
@@ -107,10 +107,10 @@ def _read_without_header(one: Slice) -> Array:
     bare[PIXEL_DATA] = one.header[PIXEL_DATA]
     with tempfile.TemporaryDirectory(prefix="mgrf-") as folder:
         bare.save_as(Path(folder, "pixels.dcm"), enforce_file_format=True)
-        return _read_with_gdcm(Path(folder, "pixels.dcm"))
+        return read_with_gdcm(Path(folder, "pixels.dcm"))
 
 
-def _read_with_gdcm(path: Path) -> Array:
+def read_with_gdcm(path: Path) -> Array:
     with readable_by_itk(path) as name:
         return volume_buffer(sitk.ReadImage(name, imageIO="GDCMImageIO"))
 
