@@ -32,7 +32,11 @@ def checkerboard_section(baseline: Windowed, followup: Windowed, result: Result)
         "fissures run on across the tiles' edges. Only the lungs are registered: the chest wall may not match. "
         f"The registered follow-up is warped. {WARPED_CAUTION}"
     )
-    return tag("section", tag("h2", "Checkerboards"), tag("p", reading, class_="small"), *stages, class_="whole")
+    facts = [*result.reasons, "The lungs hold {:.2f} litres at baseline and {:.2f} at follow-up.".format(*result.lung_litres)]
+    if (share := result.quality.signals.get("judged_share")) is not None:
+        facts.append(f"The alignment was judged in {share:.0%} of the lung.")
+    verdict = tag("p", tag("strong", f"Verdict: {result.verdict}. "), " ".join(facts))
+    return tag("section", tag("h2", "Alignment"), verdict, tag("p", reading, class_="small"), *stages, class_="whole")
 
 
 def map_section(baseline: Windowed, followup: Windowed, result: Result) -> Markup:

@@ -8,12 +8,14 @@ from html import escape
 from PIL import Image
 
 _STYLE = """
-@page { margin: 14mm; }
+@page { margin: 14mm;
+  @bottom-left { content: "Research software, not a medical device"; font: 7pt system-ui, sans-serif; }
+  @bottom-right { content: "Page " counter(page) " of " counter(pages); font: 7pt system-ui, sans-serif; } }
 * { box-sizing: border-box; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
 body { font: 14px/1.4 system-ui, sans-serif; color: #1b1f24; background: #fff; max-width: 940px; margin: 0 auto;
   padding: 24px; overflow-wrap: break-word; }
-h1 { font-size: 1.7em; margin: 0; }
-h2 { font-size: 1.25em; margin: 1.4em 0 .4em; border-bottom: 1px solid #c4cad1; }
+h1 { font-size: 1.4em; margin: 0; }
+h2 { font-size: 1.25em; margin: 1.1em 0 .4em; border-bottom: 1px solid #c4cad1; }
 h3 { font-size: 1em; margin: .9em 0 .3em; }
 h2, h3 { break-after: avoid; }
 p, ul { margin: .4em 0; }
@@ -27,15 +29,24 @@ img { display: block; width: 100%; }
 figcaption, .small { font-size: .86em; color: #4b535c; }
 .row { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 6px; align-items: start; }
 .row.apart { gap: 24px; }
-.verdict { border: 1px solid; border-left-width: 10px; padding: .5em 1em; margin: 1em 0; }
-.verdict strong { font-size: 1.3em; }
+.box, .verdict { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
+.headline, .verdict strong { font-size: 1.3em; font-weight: 700; }
+.badge { padding: 0 .5em; border: 1px solid; border-radius: .4em; font-weight: 600; display: inline-block; }
+.findings tbody th { min-width: 5.5em; max-width: 10em; overflow-wrap: anywhere; }
+.findings th:last-child { white-space: nowrap; }
+.selects { user-select: all; -webkit-user-select: all; white-space: pre-wrap; max-height: 13em; overflow: auto;
+  margin: 0; padding: .6em; background: #f6f8fa; border: 1px solid #c4cad1; font-size: .86em; cursor: pointer; }
+.signature { display: none; gap: 3em; margin-top: 3.5em; break-before: avoid; }
+.signature span { flex: 1; border-top: 1px solid; }
+.plain { border-color: #8c959f; background: #f6f8fa; }
 .good { border-color: #1a7f37; background: #edf9f0; }
 .check { border-color: #b07500; background: #fff7dd; }
 .failed { border-color: #cf222e; background: #ffedeb; }
 .legend { display: flex; gap: .6em; align-items: center; }
 .legend .bar { width: 180px; height: .8em; }
 .blank { aspect-ratio: 1; display: grid; place-items: center; background: #f0f2f5; text-align: center; }
-@media print { body { font-size: 8.5pt; padding: 0; max-width: none; } .maps .row { width: 74%; } }
+@media print { body { font-size: 8.5pt; padding: 0; max-width: none; } .maps .row { width: 74%; }
+  .on-screen { display: none; } .signature { display: flex; } a { color: inherit; text-decoration: none; } }
 """
 # Nothing may load or run, whatever the page holds.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

@@ -1,0 +1,34 @@
+"""The findings as plain text, to paste into a dictation system. It never names the patient."""
+
+from mgrf_registration.base.version import VERSION
+from mgrf_registration.report.findings import Finding, Findings
+from mgrf_registration.report.scans import protocol_caution, protocol_text
+
+
+def dictation(findings: Findings) -> str:
+    """One line for each statement, so that the receiving program wraps it. Only users' labels may be beyond ASCII."""
+    scans = [f"{exam.name.capitalize()}: {protocol_text(exam.info)}." for exam in reversed(findings.exams)]
+    comparison = [*scans, findings.interval, protocol_caution(findings.exams), f"Alignment: {findings.alignment}"]
+    suggestion = findings.suggestion
+    sections = {
+        "COMPARISON": comparison,
+        "NODULES": [_line(findings, one) for one in findings.nodules] or ["None were marked."],
+        "PROPOSED CHANGES, NOT REVIEWED": [_line(findings, one) for one in findings.proposals],
+        "SEARCH": [" ".join(findings.searched)],
+        "IMPRESSION": [
+            " ".join([f"Suggested Lung-RADS category: {suggestion.text}.", *suggestion.explanation]),
+            *(f"Most suspicious: {one.label}, {one.place}; {one.change}." for one in findings.nodules[:1]),
+        ],
+    }
+    blocks = [[title, *filter(None, lines)] for title, lines in sections.items() if lines]
+    blocks.append([f"Measured with MGRFRegistration {VERSION}. {findings.notice}"])
+    return "\n\n".join("\n".join(" ".join(line.split()) for line in block) for block in blocks) + "\n"
+
+
+def _line(findings: Findings, finding: Finding) -> str:
+    suggestion = finding.suggestion
+    category = [f"Lung-RADS category: {suggestion.text}.", *suggestion.by_reader, *suggestion.doubts]
+    if suggestion.readings:
+        category[0] = f"Lung-RADS category: {suggestion.text}, by this software's reading of the table."
+    words = " ".join([findings.sentence(finding), *category, finding.origin, *finding.cautions])
+    return f"{finding.label}: {words.replace('mm³', 'mm3')}"

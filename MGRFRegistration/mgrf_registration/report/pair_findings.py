@@ -1,0 +1,89 @@
+"""The findings of two scans."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from mgrf_registration.base.sides import SIDE_TITLES, SIDES
+from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.growth import Change, Growth
+from mgrf_registration.nodules.lung_rads import lung_rads_of
+from mgrf_registration.nodules.nodule import Nodule, Status
+from mgrf_registration.nodules.notes import notes_on
+from mgrf_registration.nodules.table import record_of
+from mgrf_registration.pair.result import Result
+from mgrf_registration.report.content import ReportContent
+from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, most_suspicious_first
+from mgrf_registration.report.places import Lungs, Place, best_place
+
+_STATUSES = {Status.NEW: "new", Status.RESOLVED: "resolved", Status.NOT_FOUND: "no nodule was outlined at the mark"}
+
+
+def findings_of(content: ReportContent) -> Findings:
+    days, changes = content.interval, content.changes
+    infos = dict(zip(SIDES, content.infos, strict=True))
+    dates = {side: str(info.scan_date) for side, info in infos.items() if info.scan_date}
+    names = dates if len(set(dates.values())) == len(SIDES) else SIDE_TITLES
+    place_of = nodule_placer(content.result, content.grids)
+
+    def finding(nodule: Nodule, origin: str) -> Finding:
+        status, growth = nodule.status(days), nodule.growth(days)
+        return Finding(
+            label=nodule.label,
+            place=place_of(nodule),
+            sightings=nodule.corrected(days).in_time_order(days),
+            change=growth_text(growth) if growth else _STATUSES.get(status, "not compared"),
+            is_larger=status is Status.NEW or bool(growth and growth.change is Change.GROWTH),
+            bts=record_of(nodule, days)["bts"],
+            suggestion=lung_rads_of(nodule, days),
+            cautions=notes_on(nodule, days),
+            origin=origin,
+        )
+
+    accepted = "Proposed by the software, and accepted by the reader."
+    nodules = [finding(one, accepted if changes and changes.gave(one) else "") for one in content.nodules]
+    proposals = [
+        finding(one.nodule, f"Proposed by the software as {one.kind}, and not reviewed.")
+        for one in (changes.unreviewed(content.nodules) if changes else [])
+    ]
+    return Findings(
+        exams=[Exam(names[side], infos[side]) for side in content.sides_in_time_order],
+        interval=_interval(content),
+        nodules=most_suspicious_first(nodules),
+        proposals=most_suspicious_first(proposals),
+        searched=changes.summary if changes else [NOT_SEARCHED],
+        verdict=content.result.verdict,
+        reasons=content.result.reasons,
+        remark=content.remark,
+    )
+
+
+def nodule_placer(result: Result, grids: Sequence[Grid]) -> Callable[[Nodule], Place]:
+    """`grids` are the two scans'. A place comes from the scans that show the nodule or, if none does, from the mark."""
+
+    @cache
+    def lungs(side: str) -> Lungs:
+        return Lungs.of(getattr(result, f"{side}_lungs"), grids[SIDES.index(side)])
+
+    def place_of(nodule: Nodule) -> Place:
+        sides = [side for side in SIDES if nodule.on(side).figures] or SIDES
+        return best_place([lungs(side).place_of(nodule.on(side).point) for side in sides])
+
+    return place_of
+
+
+def growth_text(growth: Growth) -> str:
+    parts = [f"volume {growth.volume_change_percent:+z.0f} % (uncertainty {growth.uncertainty_percent} %)"]
+    parts.append(f"mean diameter {growth.mean_diameter_change_mm:+z.1f} mm")
+    if growth.solid_change_mm:
+        parts.append(f"solid part {growth.solid_change_mm:+z.1f} mm")
+    if growth.doubling_days:
+        parts.append(f"doubling time {growth.doubling_days:.0f} days")
+    return f"{growth.change}: {', '.join(parts)}"
+
+
+def _interval(content: ReportContent) -> str:
+    days, dated = content.interval, content.dated_days
+    if days is None:
+        return "The interval is not known."
+    source = "" if days == dated else ", as given" if dated is None else f", as given; the dates say {abs(dated)}"
+    return f"The follow-up is {abs(days):g} days {'EARLIER' if days < 0 else 'later'}{source}."
