@@ -11,6 +11,7 @@ from mgrf_registration.api.sources import PathName
 from mgrf_registration.formats.folders import write_text
 from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.nodules.changes.found import FoundChanges
+from mgrf_registration.pair.result import Result
 from mgrf_registration.report.content import ReportContent
 from mgrf_registration.report.dictation import dictation
 from mgrf_registration.report.document import TEXT_ENDING, report_page, report_tables
@@ -57,18 +58,19 @@ def add_report(result: RegisteredPair, folder: PathName, *, identify: bool = Fal
 
 
 def dictation_text(
-    result: RegisteredPair, *, nodules: FollowedNodules | None = None, changes: FoundChanges | None = None
+    result: Result, *, nodules: FollowedNodules | None = None, changes: FoundChanges | None = None
 ) -> str:
     """The report's findings as plain text. It reads no scan, and never names the patient."""
     return dictation(findings_of(report_content(result, nodules, changes)))
 
 
-def report_content(result: RegisteredPair, nodules: FollowedNodules | None, changes: FoundChanges | None) -> ReportContent:
+def report_content(result: Result, nodules: FollowedNodules | None, changes: FoundChanges | None) -> ReportContent:
     """Accepted changes count as nodules. Headers come from the scans if those have been read, else from the result."""
-    stored = (result.baseline_info, result.followup_info)
-    infos = [record.held.info if record.held else info for record, info in zip(result.records, stored, strict=True)]
+    infos = [result.baseline_info, result.followup_info]
+    if isinstance(result, RegisteredPair):
+        infos = [record.held.info if record.held else info for record, info in zip(result.records, infos, strict=True)]
     days = next((one.days for one in (nodules, changes) if one and one.days is not None), None)
-    content = ReportContent(result, infos, result.grids, nodules=nodules.nodules if nodules else (), days=days)
+    content = ReportContent(result, infos, nodules=nodules.nodules if nodules else (), days=days)
     if not changes:
         return content
     return replace(content, nodules=changes.joined_to(content.nodules), changes=changes.with_days(content.interval))

@@ -1,13 +1,15 @@
 """What to do about an error, in terms of the manifest's columns."""
 
-from mgrf_registration.base.errors import ConventionNeeded, DaysConflict, PairingNeeded, SeriesNeeded, WouldOverwrite
+from mgrf_registration.base.errors import ConventionNeeded, DatesNeeded, DaysConflict, OtherStudy, PairingNeeded, SeriesNeeded, WouldOverwrite
 from mgrf_registration.base.messages import describe
 
 _ADVICE: dict[type, str] = {
-    SeriesNeeded: "Give its number or UID in the column baseline_series or followup_series.",
+    SeriesNeeded: "Give its number or UID in the column baseline_series or followup_series, or series for a study.",
     ConventionNeeded: "State it with --convention.",
     PairingNeeded: "Use --pair-by.",
     DaysConflict: "Swap the scans, or correct the column days.",
+    DatesNeeded: "Give them in the column dates.",
+    OtherStudy: "Move it, or give this study another id.",
     WouldOverwrite: "Choose another --out, or move that file.",
 }
 

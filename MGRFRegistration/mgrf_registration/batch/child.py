@@ -14,7 +14,7 @@ from pathlib import Path
 from mgrf_registration.base.blas import ONE_BLAS_THREAD
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.outcome import Outcome
-from mgrf_registration.batch.pair import earlier_outcome, process_pair
+from mgrf_registration.batch.case import earlier_outcome, process_case
 from mgrf_registration.batch.task import Task
 from mgrf_registration.store.folders import check_writable
 from mgrf_registration.store.json_values import from_json, to_json
@@ -72,7 +72,7 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=stop_with_parent, daemon=True).start()
     with answers:
-        json.dump(to_json(process_pair(task)), answers)
+        json.dump(to_json(process_case(task)), answers)
 
 
 if __name__ == "__main__":

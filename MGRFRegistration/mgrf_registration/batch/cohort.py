@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Executor, as_completed
+from concurrent.futures import CancelledError, Executor, Future, as_completed
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from mgrf_registration.batch.summary import write_summary
 from mgrf_registration.batch.task import Task
 from mgrf_registration.store.folders import check_writable
 from mgrf_registration.store.index import INDEX
+from mgrf_registration.store.study_files import STUDY_JSON
 
 _SECONDS_BETWEEN_SUMMARIES = 30
 
@@ -33,11 +34,15 @@ def run_cohort(
     summary_due = time.monotonic() + _SECONDS_BETWEEN_SUMMARIES
 
     def outcomes() -> list[Outcome]:
-        return [finished.get(task.id) or Outcome(task.id, Status.NOT_RUN) for task in tasks]
+        found = (finished.get(task.id) or Outcome(task.id, Status.NOT_RUN) for task in tasks)
+        return [replace(outcome, own_cells=by_id[outcome.id].own_cells) for outcome in found]
+
+    def submit(task: Task) -> Future[Outcome]:
+        return executor.submit(run_task, replace(task, own_cells={}), threads)  # a cluster has no need of them
 
     def finish(outcome: Outcome) -> None:
         nonlocal summary_due
-        if not outcome.folder and os.path.exists(by_id[outcome.id].job.out / INDEX):
+        if not outcome.folder and any(os.path.exists(by_id[outcome.id].job.out / name) for name in (INDEX, STUDY_JSON)):
             outcome = replace(outcome, problem=f"{outcome.problem}\nThe result in its folder is an earlier one.")
         finished[outcome.id] = replace(outcome, problem=without_identifiers(outcome.problem, by_id[outcome.id]))
         on_outcome(outcome, len(finished))
@@ -47,12 +52,12 @@ def run_cohort(
             summary_due = time.monotonic() + _SECONDS_BETWEEN_SUMMARIES
 
     try:
-        for future in as_completed([executor.submit(run_task, task, threads) for task in tasks]):
+        for future in as_completed([submit(task) for task in tasks]):
             if not future.exception():
                 finish(future.result())
         for task in [task for task in tasks if task.id not in finished]:
             try:
-                outcome = executor.submit(run_task, task, threads).result()
+                outcome = submit(task).result()
             except CancelledError:
                 raise
             except Exception as error:

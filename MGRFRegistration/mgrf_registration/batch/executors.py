@@ -38,7 +38,7 @@ def local_executor(tasks: Sequence[Task], workers: float | None) -> Iterator[tup
 
 @contextmanager
 def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[tuple[Executor, int]]:
-    """A pair takes one of a worker's threads. Only paths, verdicts and landmark errors pass through the scheduler."""
+    """A pair takes one of a worker's threads. No voxels pass through the scheduler."""
     try:
         from distributed import Client
     except ImportError as error:
@@ -57,9 +57,7 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[tuple[Ex
 
 def workers_that_fit(tasks: Sequence[Task], cores: int, available_bytes: float) -> int:
     """By the largest of a sample. A still larger pair that runs out of memory is tried again alone."""
-    jobs = [task.job for task in tasks if not task.problem]
-    sample = jobs[:: max(1, len(jobs) // _PAIRS_SAMPLED)]
-    voxels = max(
-        (estimated_voxel_count(job.baseline) + estimated_voxel_count(job.followup) for job in sample), default=0
-    )
+    usable = [task for task in tasks if not task.problem]
+    sample = usable[:: max(1, len(usable) // _PAIRS_SAMPLED)]
+    voxels = max((sum(map(estimated_voxel_count, task.scans)) for task in sample), default=0)
     return max(1, min(cores, int(_MEMORY_SHARE * available_bytes / (_BYTES_FOR_ANY_PAIR + _BYTES_PER_VOXEL * voxels))))

@@ -8,13 +8,15 @@ from pathlib import Path
 from unicodedata import normalize
 
 from mgrf_registration.api.job import FolderJob
+from mgrf_registration.api.study_job import StudyJob
+from mgrf_registration.batch.own_columns import OwnColumns
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.summary import SUMMARY_FILES
 from mgrf_registration.batch.task import Task
 from mgrf_registration.formats.tables import Row, parse_table, read_text
 from mgrf_registration.store.index import check_spared
 
-_REQUIRED = {"id", "baseline", "followup"}
+_REQUIRED, _OF_A_STUDY = {"id", "baseline", "followup"}, {"scans", "dates", "series"}
 _OF_EACH_SCAN = ("mask", "series", "points", "guides")
 _COLUMNS = {
     *_REQUIRED,
@@ -26,13 +28,17 @@ _SYNONYMS = {"baselinelandmarks": "baselinepoints", "followuplandmarks": "follow
 _UNSAFE_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|[. ]$')
 
 
-def read_manifest(path: Path, template: FolderJob, *, report: bool) -> tuple[list[Task], list[str]]:
-    """The tasks, with the options of `template` and folders under its `out`; and the columns that were not used."""
-    rows = parse_table(read_text(path), str(path), _REQUIRED.issubset)
+def read_manifest(
+    path: Path, template: FolderJob, *, report: bool, changes: bool = True, identify: bool = False
+) -> tuple[list[Task], OwnColumns]:
+    """The tasks, with the options of `template` and folders under its `out`; and the manifest's extra columns."""
+    rows = parse_table(read_text(path), str(path), lambda names: names >= _REQUIRED or names >= {"id", "scans"})
     if rows is None:
-        raise InputError(f"{path} needs a header with the columns id, baseline and followup.")
+        raise InputError(f"{path} needs a header with the columns id, baseline and followup, or id and scans.")
     if not rows:
         raise InputError(f"{path} lists no pairs.")
+    ours = _COLUMNS | _SYNONYMS.keys() | (_OF_A_STUDY if any(map(_is_study, rows)) else set())
+    own = OwnColumns.of(rows, ours, identify=identify)
     rows = [Row(row.line, {_SYNONYMS.get(name, name): cell for name, cell in row.cells.items()}) for row in rows]
     tasks = []
     lines: dict[str, int] = {}
@@ -44,12 +50,11 @@ def read_manifest(path: Path, template: FolderJob, *, report: bool) -> tuple[lis
         lines[key] = row.line
         job = replace(template, out=template.out / _folder_name(name))
         try:
-            tasks.append(_task(row, job, path.absolute(), report))
+            task = (_study_task if _is_study(row) else _pair_task)(row, job, path.absolute())
         except InputError as error:
-            tasks.append(Task(name, job, problem=str(error)))
-    return _sparing_inputs(tasks, path, template.out), sorted(
-        {name for row in rows for name in row.cells} - _COLUMNS - {""}
-    )
+            task = Task(name, job, problem=f"Line {row.line} of the manifest: {error}")
+        tasks.append(replace(task, report=report, changes=changes, own_cells=own.cells_of(row)))
+    return _sparing_inputs(tasks, path, template.out), own
 
 
 def _sparing_inputs(tasks: list[Task], manifest: Path, out: Path) -> list[Task]:
@@ -69,20 +74,47 @@ def _folder_name(name: str) -> str:
     return safe.replace(".", "%2E") if safe.casefold() in SUMMARY_FILES else safe
 
 
-def _task(row: Row, job: FolderJob, manifest: Path, report: bool) -> Task:
+def _path(cell: str, manifest: Path) -> Path:
+    """Relative to the manifest, which may have been written on Windows."""
+    return manifest.parent / os.path.expanduser(cell.replace("\\", "/"))
+
+
+def _is_study(row: Row) -> bool:
+    """Beside a pair, a column `scans` is one of the user's own."""
+    return "baseline" not in row.cells or (bool(row["scans"]) and not row["baseline"] and not row["followup"])
+
+
+def _study_task(row: Row, job: FolderJob, manifest: Path) -> Task:
+    def listed(column: str) -> list[str]:
+        return [part.strip() for part in row[column].split("|" if "|" in row[column] else ";")] if row[column] else []
+
+    scans = tuple(_path(cell, manifest) for cell in listed("scans") if cell)
+    if not row["id"] or len(scans) < 2:
+        raise InputError("a study needs an id, and two or more scans with | between them.")
+    if unsuited := sorted(name for name in _COLUMNS - {"id", "nodules"} if row[name]):
+        raise InputError(f"the column {unsuited[0]} is for pairs, and not for a study.")
+    for column in ("dates", "series"):
+        if len(listed(column)) not in (0, len(scans)):
+            raise InputError(f"there are {len(scans)} scans, but {len(listed(column))} entries in {column}.")
+    nodules = _path(row["nodules"], manifest) if row["nodules"] else None
+    dates, series = (tuple(cell or None for cell in listed(column)) for column in ("dates", "series"))
+    study = StudyJob(scans, job.out, dates, series, nodules, convention=job.convention, settings=job.settings)
+    return Task(row["id"], job, nodules=nodules, study=study)
+
+
+def _pair_task(row: Row, job: FolderJob, manifest: Path) -> Task:
     def file(column: str) -> Path | None:
-        """Relative to the manifest, which may have been written on Windows."""
-        return manifest.parent / os.path.expanduser(row[column].replace("\\", "/")) if row[column] else None
+        return _path(row[column], manifest) if row[column] else None
 
     def both(kind: str) -> tuple[Path, Path] | None:
         first, second = file(f"baseline{kind}"), file(f"followup{kind}")
         if bool(first) != bool(second):
-            raise InputError(f"Line {row.line} of the manifest: baseline_{kind} and followup_{kind} go together.")
+            raise InputError(f"baseline_{kind} and followup_{kind} go together.")
         return (first, second) if first and second else None
 
     baseline, followup = file("baseline"), file("followup")
     if not (row["id"] and baseline and followup):
-        raise InputError(f"Line {row.line} of the manifest: id, baseline and followup each need a value.")
+        raise InputError("id, baseline and followup each need a value.")
     job = replace(
         job,
         baseline=baseline,
@@ -94,6 +126,6 @@ def _task(row: Row, job: FolderJob, manifest: Path, report: bool) -> Task:
         guides=both("guides"),
     )
     if not re.fullmatch(r"(-?\d+([.,]00?)?)?", row["days"]):
-        raise InputError(f"Line {row.line} of the manifest: days is {row['days']!r}. Write a plain whole number.")
+        raise InputError(f"days is {row['days']!r}. Write a plain whole number.")
     days = int(re.split("[.,]", row["days"])[0]) if row["days"] else None
-    return Task(row["id"], job, both("points"), file("nodules"), days, report)
+    return Task(row["id"], job, both("points"), file("nodules"), days)

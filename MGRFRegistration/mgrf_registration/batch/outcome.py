@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from mgrf_registration.batch.case_findings import CaseFindings
 from mgrf_registration.landmarks.errors import ERROR_STAGES, Statistics
 
 
@@ -21,6 +22,9 @@ class Status(StrEnum):
     GOOD = "good"
 
 
+UNALIGNED = (Status.FAILED, Status.ERROR, Status.REFUSED)
+
+
 @dataclass(frozen=True)
 class Outcome:
     id: str
@@ -31,7 +35,8 @@ class Outcome:
     seconds: float | None = None
     errors_mm: dict[str, list[float]] = field(default_factory=dict)  # at the landmarks that count, by stage
     tolerance_mm: float = 0.0
-    nodules: str = ""  # how many have each BTS flag or, lacking one, each status
+    findings: CaseFindings = field(default_factory=CaseFindings)
+    own_cells: dict[str, str] = field(default_factory=dict)  # of the manifest's extra columns, by title
     resumed: bool = False
     details: list[str] = field(default_factory=list)  # for the terminal, and never for the summary
 
@@ -40,10 +45,18 @@ class Outcome:
         return next(reversed(self.errors_mm.values()), [])
 
 
-def worst_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    return sorted(
-        outcomes, key=lambda o: (list(Status).index(o.status), not o.problem, -np.mean(o.final_errors_mm or 0))
-    )
+def most_urgent_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Suspicious nodules, then the pairs with no alignment, then suspicious proposals, and the rest by verdict."""
+
+    def urgency(outcome: Outcome) -> tuple[object, ...]:
+        found, status = outcome.findings, list(Status).index(outcome.status)
+        groups = (found.has_suspicious_nodule, outcome.status in UNALIGNED, found.has_suspicious_proposal, True)
+        group = groups.index(True)
+        is_by_finding = group in (0, 2)
+        errors_mm = np.mean(outcome.final_errors_mm or 0)
+        return -group, found.rank if is_by_finding else [], -status, bool(outcome.problem), found.rank, errors_mm
+
+    return sorted(outcomes, key=urgency, reverse=True)
 
 
 def status_counts(outcomes: Sequence[Outcome]) -> dict[Status, int]:

@@ -9,7 +9,13 @@ from mgrf_registration.batch.task import Task, files_of
 
 _UID = re.compile(r"\d+(\.\d+){3,}")
 _ANY_PATH = re.compile(r"(?<![\w>)\]])(/|[A-Za-z]:[\\/]|\\\\)[^\s/\\].*?[/\\]\S*")
+# With a backslash, a file's ending, or two slashes between names. That leaves out n/a, 1/2/2024 and T1/N0/M0.
+_RELATIVE_PATH = re.compile(r"\\\w|[~.]/\w|\w\.(nii|nrrd|mha|mhd|dcm)\b|/[^/]+\.[A-Za-z]{2,4}$|\w{4}/[^/\s]+/\w{3}")
 _SHORTEST_NAME = 4  # a shorter one, such as 12, may well be a count in the message
+
+
+def holds_path_or_uid(cell: str) -> bool:
+    return bool(_UID.search(cell) or _ANY_PATH.search(cell) or _RELATIVE_PATH.search(cell))
 
 
 def without_identifiers(problem: str, task: Task) -> str:

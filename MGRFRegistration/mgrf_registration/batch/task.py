@@ -2,14 +2,18 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mgrf_registration.api.job import FolderJob
+from mgrf_registration.api.study_job import StudyJob
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.base.version import VERSION
 from mgrf_registration.store.index import files_of_result
 from mgrf_registration.store.versions import FORMAT_VERSION
+
+STUDY_RECORD = "batch-study.json"
 
 
 @dataclass(frozen=True)
@@ -20,12 +24,18 @@ class Task:
     nodules: Path | None = None
     days: float | None = None
     report: bool = False
+    changes: bool = False
+    study: StudyJob | None = None  # if the row lists one. `job` then has only its folder and options.
+    own_cells: dict[str, str] = field(default_factory=dict)
     problem: str = ""  # what is wrong with the row itself
 
     @property
     def inputs(self) -> dict[str, Path]:
         """By the manifest's column. A bad row has none."""
         job = self.job
+        if self.study:
+            scans = {f"scan {number}": path for number, path in enumerate(self.study.scans, 1)}
+            return scans | ({"nodules": self.nodules} if self.nodules else {})
         by_scan = {
             "": (job.baseline, job.followup),
             "_mask": (job.baseline_mask, job.followup_mask),
@@ -37,12 +47,17 @@ class Task:
             column: path for column, path in (paths | {"nodules": self.nodules}).items() if path and not self.problem
         }
 
+    @property
+    def scans(self) -> Sequence[Path]:
+        return self.study.scans if self.study else (self.job.baseline, self.job.followup)
+
     def signature(self) -> str:
         """Of the settings, the release, and each input's place, size and time. A cohort may move as a whole."""
         job = self.job
         options = (job.baseline_series, job.followup_series, job.convention, job.pair_by, job.settings, job.write)
         states = {column: _state(path, job.out) for column, path in self.inputs.items()}
-        described = ascii((VERSION, FORMAT_VERSION, options, self.days, self.report, states))
+        study = self.study and (self.study.dates, self.study.series)
+        described = ascii((VERSION, FORMAT_VERSION, options, self.days, self.report, self.changes, study, states))
         return hashlib.sha256(described.encode()).hexdigest()
 
 

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -26,6 +26,7 @@ _PLAIN_CHARACTERS = {0x2212: "-"} | {code + 0xFEE0: chr(code) for code in range(
 class Row:
     line: int
     cells: dict[str, str]  # by `column_name`
+    titles: dict[str, str] = field(default_factory=dict, compare=False)  # each column's, as it was written
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -60,7 +61,8 @@ def parse_table(text: str, name: str, is_header: Callable[[set[str]], bool]) -> 
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
                 header = [column_name(cell) for cell in cells]
                 if is_header(set(header)):
-                    return _rows(lines, number + 1, header, delimiter, name)
+                    titles = dict(zip(header, map(str.strip, cells), strict=True))
+                    return [Row(row.line, row.cells, titles) for row in _rows(lines, number + 1, header, delimiter, name)]
     except csv.Error as error:
         raise InputError(f"{name} is not a readable table: {error}.") from error
     return None

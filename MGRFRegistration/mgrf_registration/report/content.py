@@ -18,7 +18,6 @@ class ReportContent:
 
     result: Result
     infos: Sequence[ScanInfo]  # of the baseline and the follow-up
-    grids: Sequence[Grid]
     errors: LandmarkErrors | None = None
     nodules: Sequence[Nodule] = ()
     changes: FoundChanges | None = None

@@ -12,8 +12,8 @@ def dictation(findings: Findings) -> str:
     suggestion = findings.suggestion
     sections = {
         "COMPARISON": comparison,
-        "NODULES": [_line(findings, one) for one in findings.nodules] or ["None were marked."],
-        "PROPOSED CHANGES, NOT REVIEWED": [_line(findings, one) for one in findings.proposals],
+        "NODULES": [_line(one) for one in findings.nodules] or ["None were marked."],
+        "PROPOSED CHANGES, NOT REVIEWED": [_line(one) for one in findings.proposals],
         "SEARCH": [" ".join(findings.searched)],
         "IMPRESSION": [
             " ".join([f"Suggested Lung-RADS category: {suggestion.text}.", *suggestion.explanation]),
@@ -25,10 +25,10 @@ def dictation(findings: Findings) -> str:
     return "\n\n".join("\n".join(" ".join(line.split()) for line in block) for block in blocks) + "\n"
 
 
-def _line(findings: Findings, finding: Finding) -> str:
+def _line(finding: Finding) -> str:
     suggestion = finding.suggestion
     category = [f"Lung-RADS category: {suggestion.text}.", *suggestion.by_reader, *suggestion.doubts]
     if suggestion.readings:
         category[0] = f"Lung-RADS category: {suggestion.text}, by this software's reading of the table."
-    words = " ".join([findings.sentence(finding), *category, finding.origin, *finding.cautions])
+    words = " ".join([finding.sentence, *category, finding.origin_text, *finding.cautions])
     return f"{finding.label}: {words.replace('mm³', 'mm3')}"

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
+from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.nodules.figures import Texture
 from mgrf_registration.nodules.lung_rads import Suggestion, lung_rads_of_scan
-from mgrf_registration.nodules.nodule import Gap, Sighting
+from mgrf_registration.nodules.nodule import Gap, Nodule, Sighting
+from mgrf_registration.nodules.table import Record
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.report.places import Place
+from mgrf_registration.study.history import History
 
 NOT_SEARCHED = "The lungs were NOT searched for nodules or for changes. Only the marked nodules were measured."
 _NOT_THERE = {Gap.ABSENT: "not present", Gap.ERASED: "not present", Gap.UNSCANNED: "not covered"}
@@ -19,6 +23,13 @@ _VERDICTS = {
     Verdict.CHECK: "Check: look before you rely on this alignment.",
     Verdict.FAILED: "Failed: the scans are NOT aligned.",
 }
+
+
+class Origin(StrEnum):
+    MARKED = "marked"
+    ACCEPTED = "proposed and accepted"
+    OPEN = "proposed, not reviewed"
+    REJECTED = "proposed and rejected"
 
 
 @dataclass(frozen=True)
@@ -40,13 +51,15 @@ class Exam:
 class Finding:
     label: str
     place: Place
+    exams: Sequence[Exam]  # the earliest first: all of a report's or, for a proposal in a study, two
     sightings: Sequence[Sighting]  # one for each exam, with the reader's texture
     change: str
     is_larger: bool  # it is new, or grew measurably
-    bts: str | None  # its flag by BTS 2015
     suggestion: Suggestion
     cautions: Sequence[str]
-    origin: str = ""  # how it came into the report, unless the reader marked it
+    origin: Origin = Origin.MARKED
+    record: Record  # its figures on the first and the last scan, with its place and images
+    history: History | None = None  # in a study
 
     @property
     def texture(self) -> str:
@@ -54,6 +67,22 @@ class Finding:
         if not textures:
             return "not measured"
         return f"{textures[-1]}, was {textures[0]}" if textures[0] is not textures[-1] else textures[-1]
+
+    @property
+    def sentence(self) -> str:
+        """Where it is, what it is, its change, and its size on each scan from the latest back."""
+        sentences = [f"{self.place}, {self.texture}".capitalize(), self.change[0].upper() + self.change[1:]]
+        for exam, sighting in reversed(list(zip(self.exams, self.sightings, strict=True))):
+            image = exam.image_of(sighting)
+            sentences.append(f"{exam.name.capitalize()}: {size_text(sighting)}{f' ({image})' if image else ''}")
+        return ". ".join(sentences) + "."
+
+    @property
+    def origin_text(self) -> str:
+        """Empty if the reader marked it."""
+        proposed = f"The software proposed it as {self.record.get('kind') or 'changed'}"
+        ends = {Origin.ACCEPTED: "the reader accepted it", Origin.OPEN: "no reader has reviewed it"}
+        return f"{proposed}, and {ends[self.origin]}." if self.origin in ends else ""
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -68,6 +97,7 @@ class Findings:
     interval: str  # in words, or empty
     nodules: Sequence[Finding]  # the most suspicious first
     proposals: Sequence[Finding] = ()  # likewise, those that no reader has looked at
+    rejected: Sequence[Finding] = ()
     searched: Sequence[str] = (NOT_SEARCHED,)
     verdict: Verdict
     reasons: Sequence[str]
@@ -78,6 +108,10 @@ class Findings:
         return lung_rads_of_scan((one.suggestion for one in self.nodules), (one.suggestion for one in self.proposals))
 
     @property
+    def listed(self) -> list[Finding]:
+        return [*self.nodules, *self.proposals, *self.rejected]
+
+    @property
     def notice(self) -> str:
         return f"Research software, not a medical device. {self.remark}".strip()
 
@@ -86,18 +120,16 @@ class Findings:
         """A good verdict needs no reasons."""
         return " ".join([_VERDICTS[self.verdict], *(self.reasons if self.verdict is not Verdict.GOOD else [])])
 
-    def sentence(self, finding: Finding) -> str:
-        """Where it is, what it is, its size on each scan from the latest back, and its change."""
-        sizes = []
-        for exam, sighting in reversed(list(zip(self.exams, finding.sightings, strict=True))):
-            image = exam.image_of(sighting)
-            sizes.append(f"{exam.name.capitalize()}: {size_text(sighting)}{f' ({image})' if image else ''}.")
-        change = finding.change[0].upper() + finding.change[1:]
-        return f"{str(finding.place).capitalize()}, {finding.texture}. {' '.join(sizes)} {change}."
 
 
 def most_suspicious_first(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.rank, reverse=True)
+
+
+def place_record(place: Place, nodule: Nodule, exams: Sequence[Exam]) -> Record:
+    """`exams` are the nodule's baseline and follow-up."""
+    images = {f"{side}_image": exam.image_of(nodule.on(side)) for side, exam in zip(SIDES, exams, strict=True)}
+    return vars(place) | images
 
 
 def size_text(sighting: Sighting) -> str:

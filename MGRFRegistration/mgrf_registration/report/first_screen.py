@@ -56,9 +56,9 @@ def _tone(suggestion: Suggestion) -> str:
 
 def _headline(findings: Findings) -> Markup:
     suggestion, worst = findings.suggestion, findings.nodules[:1]
-    lines = [tag("p", tag("strong", f"{one.label}. "), findings.sentence(one)) for one in worst]
+    lines = [tag("p", tag("strong", f"{one.label}. "), one.sentence) for one in worst]
     lines += [
-        tag("p", tag("strong", f"Proposed, not reviewed: {one.label}. "), findings.sentence(one))
+        tag("p", tag("strong", f"Proposed, not reviewed: {one.label}. "), one.sentence)
         for one in findings.proposals[:1]
         if not worst or one.suggestion.rank[0] > worst[0].suggestion.rank[0]
     ]
@@ -72,10 +72,13 @@ def _headline(findings: Findings) -> Markup:
 
 def _table(findings: Findings, listed: Sequence[Finding]) -> Markup:
     """With the first and the last scan. A nodule's own section has those between."""
-    shown = (0, -1)
+    shown, is_uniform = (0, -1), all(len(one.exams) == len(findings.exams) for one in listed)
     rows = []
     for one in listed:
-        sizes = (_cell(size_text(one.sightings[n]), findings.exams[n].image_of(one.sightings[n])) for n in shown)
+        sizes = []
+        for exam, sighting in ((one.exams[n], one.sightings[n]) for n in shown):
+            name = "" if is_uniform else f"{exam.name}: "
+            sizes.append(_cell(name + size_text(sighting), exam.image_of(sighting)))
         suggestion, count = one.suggestion, len(one.cautions)
         remarks = ["reader" * bool(suggestion.by_reader), "our reading" * bool(suggestion.readings)]
         link = tag("a", one.label, href=f"#{anchor_of(findings, one)}")
@@ -89,7 +92,7 @@ def _table(findings: Findings, listed: Sequence[Finding]) -> Markup:
                 _cell(category_badge(suggestion), ", ".join(filter(None, remarks))),
             ]
         )
-    names = (findings.exams[n].name.capitalize() for n in shown)
+    names = [findings.exams[n].name.capitalize() for n in shown] if is_uniform else ["Earlier", "Later"]
     return tag("div", table(["Nodule", "Place", *names, "Change", "Lung-RADS"], rows), class_="findings")
 
 

@@ -28,9 +28,10 @@ figure { margin: 0; }
 img { display: block; width: 100%; }
 figcaption, .small { font-size: .86em; color: #4b535c; }
 .row { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 6px; align-items: start; }
+.views { display: grid; gap: 6px; }
 .row.apart { gap: 24px; }
-.box, .verdict { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
-.headline, .verdict strong { font-size: 1.3em; font-weight: 700; }
+.box { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
+.headline { font-size: 1.3em; font-weight: 700; }
 .badge { padding: 0 .5em; border: 1px solid; border-radius: .4em; font-weight: 600; display: inline-block; }
 .findings tbody th { min-width: 5.5em; max-width: 10em; overflow-wrap: anywhere; }
 .findings th:last-child { white-space: nowrap; }

@@ -5,6 +5,7 @@ from functools import cache
 
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.changes.proposal import Decision, Proposal
 from mgrf_registration.nodules.growth import Change, Growth
 from mgrf_registration.nodules.lung_rads import lung_rads_of
 from mgrf_registration.nodules.nodule import Nodule, Status
@@ -12,10 +13,11 @@ from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import record_of
 from mgrf_registration.pair.result import Result
 from mgrf_registration.report.content import ReportContent
-from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, most_suspicious_first
+from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, Origin, most_suspicious_first, place_record
 from mgrf_registration.report.places import Lungs, Place, best_place
 
-_STATUSES = {Status.NEW: "new", Status.RESOLVED: "resolved", Status.NOT_FOUND: "no nodule was outlined at the mark"}
+_ORIGINS = {Decision.ACCEPTED: Origin.ACCEPTED, Decision.OPEN: Origin.OPEN, Decision.REJECTED: Origin.REJECTED}
+STATUS_TEXTS = {Status.NEW: "new", Status.RESOLVED: "resolved", Status.NOT_FOUND: "no nodule was outlined at the mark"}
 
 
 def findings_of(content: ReportContent) -> Findings:
@@ -23,33 +25,34 @@ def findings_of(content: ReportContent) -> Findings:
     infos = dict(zip(SIDES, content.infos, strict=True))
     dates = {side: str(info.scan_date) for side, info in infos.items() if info.scan_date}
     names = dates if len(set(dates.values())) == len(SIDES) else SIDE_TITLES
-    place_of = nodule_placer(content.result, content.grids)
+    place_of = _nodule_placer(content.result)
+    exams = {side: Exam(names[side], infos[side]) for side in SIDES}
+    in_time_order = [exams[side] for side in content.sides_in_time_order]
 
-    def finding(nodule: Nodule, origin: str) -> Finding:
-        status, growth = nodule.status(days), nodule.growth(days)
+    def finding(nodule: Nodule, proposal: Proposal | None) -> Finding:
+        status, growth, place = nodule.status(days), nodule.growth(days), place_of(nodule)
+        proposed = {"kind": str(proposal.kind), "score": round(proposal.score, 3)} if proposal else {}
         return Finding(
             label=nodule.label,
-            place=place_of(nodule),
+            place=place,
+            exams=in_time_order,
             sightings=nodule.corrected(days).in_time_order(days),
-            change=growth_text(growth) if growth else _STATUSES.get(status, "not compared"),
+            change=growth_text(growth) if growth else STATUS_TEXTS.get(status, "not compared"),
             is_larger=status is Status.NEW or bool(growth and growth.change is Change.GROWTH),
-            bts=record_of(nodule, days)["bts"],
             suggestion=lung_rads_of(nodule, days),
             cautions=notes_on(nodule, days),
-            origin=origin,
+            origin=_ORIGINS[proposal.decision] if proposal else Origin.MARKED,
+            record=record_of(nodule, days) | place_record(place, nodule, list(exams.values())) | proposed,
         )
 
-    accepted = "Proposed by the software, and accepted by the reader."
-    nodules = [finding(one, accepted if changes and changes.gave(one) else "") for one in content.nodules]
-    proposals = [
-        finding(one.nodule, f"Proposed by the software as {one.kind}, and not reviewed.")
-        for one in (changes.unreviewed(content.nodules) if changes else [])
-    ]
+    unreviewed = changes.unreviewed(content.nodules) if changes else []
+    rejected = [one for one in (changes.proposals if changes else ()) if one.decision is Decision.REJECTED]
     return Findings(
-        exams=[Exam(names[side], infos[side]) for side in content.sides_in_time_order],
+        exams=in_time_order,
         interval=_interval(content),
-        nodules=most_suspicious_first(nodules),
-        proposals=most_suspicious_first(proposals),
+        nodules=most_suspicious_first([finding(one, changes and changes.source_of(one)) for one in content.nodules]),
+        proposals=most_suspicious_first([finding(one.nodule, one) for one in unreviewed]),
+        rejected=[finding(one.nodule, one) for one in rejected],
         searched=changes.summary if changes else [NOT_SEARCHED],
         verdict=content.result.verdict,
         reasons=content.result.reasons,
@@ -57,12 +60,12 @@ def findings_of(content: ReportContent) -> Findings:
     )
 
 
-def nodule_placer(result: Result, grids: Sequence[Grid]) -> Callable[[Nodule], Place]:
-    """`grids` are the two scans'. A place comes from the scans that show the nodule or, if none does, from the mark."""
+def _nodule_placer(result: Result) -> Callable[[Nodule], Place]:
+    """A place comes from the scans that show the nodule or, if none does, from the mark."""
 
     @cache
     def lungs(side: str) -> Lungs:
-        return Lungs.of(getattr(result, f"{side}_lungs"), grids[SIDES.index(side)])
+        return Lungs.of(getattr(result, f"{side}_lungs"))
 
     def place_of(nodule: Nodule) -> Place:
         sides = [side for side in SIDES if nodule.on(side).figures] or SIDES

@@ -35,15 +35,15 @@ class Lungs:
     heights_mm: dict[str, tuple[float, float]]  # by side, base and apex. None are known if the scan cuts a lung.
 
     @classmethod
-    def of(cls, mask: Volume, scan_grid: Grid) -> Lungs:
-        mask = mask.crop((slice(None, None, _STRIDE),) * 3)
+    def of(cls, mask: Volume) -> Lungs:
+        mask = mask.upright().crop((slice(None, None, _STRIDE),) * 3)
         rim_mm, core = float(mask.grid.spacing.mean()), mask.array
         for erosions in range(1, _MOST_EROSIONS + 1):
             core = erode(core, 1)
             if cores := _right_and_left(mask.with_array(core)):
                 reach_mm = (erosions + 0.5) * rim_mm
                 heights = {side: (at[:, 2].min() - reach_mm, at[:, 2].max() + reach_mm) for side, at in cores.items()}
-                return cls(cores, {} if _is_cut(mask, scan_grid) else heights)
+                return cls(cores, {} if _is_cut(mask) else heights)
         return cls({}, {})
 
     def place_of(self, point: Array | None) -> Place:
@@ -79,7 +79,7 @@ def _right_and_left(core: Volume) -> dict[str, Array]:
     return {"right": right, "left": left} if side_by_side and sizes[second] > _LEAST_LUNG_SHARE * sizes[largest] else {}
 
 
-def _is_cut(mask: Volume, scan_grid: Grid) -> bool:
-    points, step_mm = mask.grid.to_lps(np.argwhere(mask.array)), 2 * float(mask.grid.spacing.mean())
-    at_ends = (np.count_nonzero(~scan_grid.contains(points + np.array([0, 0, mm]))) for mm in (-step_mm, step_mm))
-    return max(at_ends) * mask.grid.voxel_mm3 / step_mm > _CUT_MM2
+def _is_cut(mask: Volume) -> bool:
+    """A working grid ends where the scan does, or else well beyond the lungs."""
+    areas_mm2 = np.count_nonzero(mask.array, axis=(1, 2)) * mask.grid.voxel_mm3 / mask.grid.spacing[0]
+    return bool(areas_mm2[[0, -1]].max() > _CUT_MM2)

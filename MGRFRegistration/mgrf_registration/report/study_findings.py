@@ -1,0 +1,101 @@
+"""The findings of a study."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+
+from mgrf_registration.base.sides import SIDES
+from mgrf_registration.chest.scan import ScanInfo
+from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.growth import Change
+from mgrf_registration.nodules.nodule import Status
+from mgrf_registration.nodules.table import category_record, plain, record_of
+from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, Origin, most_suspicious_first, place_record
+from mgrf_registration.report.pair_findings import STATUS_TEXTS, findings_of
+from mgrf_registration.report.places import Lungs, best_place
+from mgrf_registration.study.history import History
+from mgrf_registration.study.linked import LinkedScans
+from mgrf_registration.study.links import Pair
+from mgrf_registration.report.content import ReportContent
+from mgrf_registration.nodules.changes.found import FoundChanges
+from mgrf_registration.nodules.changes.wording import LIMITS
+from mgrf_registration.study.notes import history_notes
+from mgrf_registration.study.table import change_text, record_of_history, status_text
+
+_OVER_ALL_SCANS = ("status", "change", "doubling_days", "bts", "notes")
+
+
+def study_findings(
+    study: LinkedScans, histories: Sequence[History], changes: Mapping[Pair, FoundChanges], infos: Sequence[ScanInfo] = ()
+) -> Findings:
+    """`infos` are the scans' headers. By default they are as the results keep them."""
+    ends = {
+        scan: (result, side) for pair, result in study.results.items() for scan, side in zip(pair, SIDES, strict=True)
+    }
+    kept = (getattr(ends[n][0], f"{ends[n][1]}_info") if n in ends else ScanInfo() for n in range(len(study.dates)))
+    exams = [Exam(str(day), replace(info, scan_date=day)) for day, info in zip(study.dates, infos or kept, strict=True)]
+
+    @cache
+    def lungs(scan: int) -> Lungs:
+        return Lungs.of(getattr(ends[scan][0], f"{ends[scan][1]}_lungs"))
+
+    def finding(history: History) -> Finding:
+        scans, last = [scan for scan in history.seen or ends if scan in ends], len(exams) - 1
+        place = best_place([lungs(scan).place_of(history.entries[scan].sighting.point) for scan in scans])
+        nodule, overall, trend = history.between(0, last), record_of_history(history), history.trend
+        record = record_of(nodule, history.days(0, last)) | {name: overall[name] for name in _OVER_ALL_SCANS}
+        record |= plain(category_record(history.lung_rads, history.corrections))
+        return Finding(
+            label=history.label,
+            place=place,
+            exams=exams,
+            history=history,
+            sightings=[history.between(scan, last).corrected(None).baseline for scan in range(last + 1)],
+            change=_change(history),
+            is_larger=history.status is Status.NEW or bool(trend and trend.change is Change.GROWTH),
+            suggestion=history.lung_rads,
+            cautions=history_notes(history),
+            record=record | place_record(place, nodule, (exams[0], exams[-1])),
+        )
+
+    steps = {pair: _step(study, pair, exams, histories, found) for pair, found in sorted(changes.items())}
+    accepted = [one for step in steps.values() for one in step.nodules if one.origin is Origin.ACCEPTED]
+    return Findings(
+        exams=exams,
+        interval=f"The scans span {(study.dates[-1] - study.dates[0]).days} days.",
+        nodules=most_suspicious_first([*map(finding, histories), *accepted]),
+        proposals=most_suspicious_first([one for step in steps.values() for one in step.proposals]),
+        rejected=[one for step in steps.values() for one in step.rejected],
+        searched=_searched(study, changes),
+        verdict=study.verdict,
+        reasons=study.reasons,
+    )
+
+
+def _step(
+    study: LinkedScans, pair: Pair, exams: Sequence[Exam], histories: Sequence[History], changes: FoundChanges
+) -> Findings:
+    """What was proposed between two scans, and is not one of the study's nodules already."""
+    known = [history.between(*pair) for history in histories]
+    infos, others = [exams[scan].info for scan in pair], changes.joined_to(known)
+    step = findings_of(ReportContent(study.results[pair], infos, nodules=others, changes=changes))
+    return replace(step, nodules=[one for one in step.nodules if one.label not in {own.label for own in known}])
+
+
+def _searched(study: LinkedScans, changes: Mapping[Pair, FoundChanges]) -> list[str]:
+    if not changes:
+        return [NOT_SEARCHED]
+    sentences = []
+    for pair in sorted({*pairwise(range(len(study.dates))), *changes}):
+        summary = changes[pair].summary if pair in changes else ["NOT searched."]
+        sentences.append(f"{study.title_of(pair)}: {' '.join(one for one in summary if one != LIMITS)}")
+    return [*sentences, LIMITS]
+
+
+def _change(history: History) -> str:
+    trend, is_event = history.trend, history.status in (Status.NEW, Status.RESOLVED)
+    if not trend:
+        return status_text(history) if is_event else STATUS_TEXTS.get(history.status, "not compared")
+    doubling = f": doubling time {trend.doubling_days:.0f} days, fitted over the scans" if trend.doubling_days else ""
+    return f"{status_text(history)}, then " * is_event + change_text(history) + doubling
