@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from mgrf_registration.api.measuring import measure_nodule, measure_nodules
     from mgrf_registration.api.nodules import follow_nodules, read_nodules
     from mgrf_registration.api.registration import register
-    from mgrf_registration.api.reports import write_report
+    from mgrf_registration.api.reports import dictation_text, write_report
     from mgrf_registration.api.results import add_to_result, read_landmark_errors, read_result, write_result
     from mgrf_registration.api.study import register_study
     from mgrf_registration.api.study_folders import read_histories, read_study, write_study
     from mgrf_registration.api.study_nodules import follow_through_study
-    from mgrf_registration.api.study_reports import write_study_report
+    from mgrf_registration.api.study_reports import study_dictation_text, write_study_report
     from mgrf_registration.api.warping import lung_mask, warp_mask, warp_scan
     from mgrf_registration.pair.result import Result
 
@@ -48,12 +48,12 @@ _HOMES = {
     "api.measuring": ["measure_nodule", "measure_nodules"],
     "api.nodules": ["follow_nodules", "read_nodules"],
     "api.registration": ["register"],
-    "api.reports": ["write_report"],
+    "api.reports": ["dictation_text", "write_report"],
     "api.results": ["add_to_result", "read_landmark_errors", "read_result", "write_result"],
     "api.study": ["register_study"],
     "api.study_folders": ["read_histories", "read_study", "write_study"],
     "api.study_nodules": ["follow_through_study"],
-    "api.study_reports": ["write_study_report"],
+    "api.study_reports": ["study_dictation_text", "write_study_report"],
     "api.warping": ["lung_mask", "warp_mask", "warp_scan"],
     "pair.result": ["Result"],
 }
@@ -77,6 +77,7 @@ __all__ = [
     "compute_map",
     "correct_nodule",
     "decide_changes",
+    "dictation_text",
     "evaluate",
     "export_dicom",
     "export_outlines",
@@ -96,6 +97,7 @@ __all__ = [
     "read_study",
     "register",
     "register_study",
+    "study_dictation_text",
     "warp_mask",
     "warp_scan",
     "write_report",

@@ -7,10 +7,11 @@ import pytest
 
 from mgrf_registration.api.job import FolderJob
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.batch.case_findings import CaseFindings
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import workers_that_fit
 from mgrf_registration.batch.manifest import read_manifest
-from mgrf_registration.batch.outcome import Outcome, pooled_errors, worst_first
+from mgrf_registration.batch.outcome import Outcome, most_urgent_first, pooled_errors
 from mgrf_registration.pair.settings import Settings
 
 HEADER = "id,baseline,followup"
@@ -97,12 +98,41 @@ def test_a_lost_scheduler_ends_the_run_with_a_summary(tmp_path):
     assert "p,not run" in (tmp_path / "out" / "summary.csv").read_text()
 
 
-def test_the_worst_come_first_and_landmarks_pool_with_their_own_tolerance():
+def test_suspicious_nodules_and_failures_come_first_and_landmarks_pool_with_their_own_tolerance():
     outcomes = [
         Outcome("fine", "good", errors_mm={"affine": [1, 1, 1]}, tolerance_mm=0.5),
         Outcome("coarse", "good", errors_mm={"affine": [2]}, tolerance_mm=2.5),
         *(Outcome(status, status) for status in ("check", "refused", "failed")),
+        Outcome("proposed", "good", findings=CaseFindings(has_suspicious_proposal=True, rank=[5, 5])),
+        Outcome("4A", "check", findings=CaseFindings(has_suspicious_nodule=True, rank=[4, 4])),
+        Outcome("4B", "good", findings=CaseFindings(has_suspicious_nodule=True, rank=[5, 5])),
     ]
-    assert [outcome.id for outcome in worst_first(outcomes)] == ["failed", "refused", "check", "coarse", "fine"]
+    assert " ".join(one.id for one in most_urgent_first(outcomes)) == "4B 4A failed refused proposed check coarse fine"
     pooled = pooled_errors(outcomes)["affine"]
     assert (pooled.count, pooled.mean, pooled.within_tolerance) == (4, 1.25, 1)
+
+
+def test_a_row_may_list_a_study_beside_pairs(tmp_path):
+    rows = ["p,a,b,,", "s,,,a | b|c,2020-01-01||2022-01-01", "t,,,a;b,", "few,,,a,", "odd,,,a|b,2020-01-01"]
+    pair, study, undated, few, odd = tasks_of(tmp_path, "\n".join([f"{HEADER},scans,dates", *rows]))
+    assert (pair.study, pair.own_cells) == (None, {})
+    assert study.study.scans == tuple(tmp_path / name for name in "abc")
+    assert (study.study.dates, len(undated.study.scans)) == (("2020-01-01", None, "2022-01-01"), 2)
+    assert ("two or more scans" in few.problem, "2 scans, but 1 entries" in odd.problem) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "is_copied"),
+    [
+        *(("Stage (TNM)", cell, True) for cell in ("T1/N0/M0", "n/a", "1/2/2024", "01.02.2024", "12.5 mg/dl")),
+        *((title, "2", True) for title in ("Site name", "Scans", "Age", "Pack-years")),
+        *((title, "x", False) for title in ("Patient's name", "Last Name", "PatientID", "MRN", "Date of birth")),
+        *(
+            ("Other", cell, False)
+            for cell in ("/data/DOE/1", "D:\\DOE", "DOE/report.pdf", "DOE.nii.gz", "1.2.840.4711")
+        ),
+    ],
+)
+def test_own_columns_are_copied_unless_they_may_identify_a_patient(tmp_path, title, cell, is_copied):
+    (task,) = tasks_of(tmp_path, f"{HEADER},{title}\np,a,b,{cell}")
+    assert task.own_cells == ({title: cell} if is_copied else {})

@@ -17,7 +17,7 @@ import pytest
 from mgrf_registration.api.results import read_landmark_errors, read_result
 from sample_files import contents, start_mgrf, start_python
 
-BATCH = ("batch", "manifest.csv", "--out", "cohort", "--stage", "affine")
+BATCH = ("batch", "manifest.csv", "--out", "cohort", "--stage", "affine", "--no-changes")
 SCANS = "baseline.nrrd,followup.nrrd"
 
 
@@ -156,7 +156,7 @@ def test_only_changed_pairs_are_redone_and_ids_stay_text(own_pair, mgrf):
         "by hand;baseline.nrrd;followup.nrrd\n"
     )
     by_hand = contents(shutil.copytree("out", own_pair / "cohort" / "by hand"))
-    assert "Columns not used: site" in mgrf(*BATCH, "--report").err
+    assert "copied to the tables: Site" in mgrf(*BATCH, "--report").err
     first, page = finished(), Path("cohort/summary.html").read_text()
     assert set(first) == {"=1+1", "%3Cb%3E%2F2"}
     assert '<a href="%253Cb%253E%252F2/report.html">&lt;b&gt;/2</a>' in page

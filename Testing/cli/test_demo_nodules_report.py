@@ -69,7 +69,7 @@ def test_nodules_come_in_input_order_and_reach_the_report(mgrf, phantom):
     )
 
     assert mgrf("report", "demo").code == 0
-    assert f"<td>{found[1]['doubling_days']:.0f} days</td>" in Path("demo/report.html").read_text("utf-8")
+    assert f"doubling time {found[1]['doubling_days']:.0f} days" in Path("demo/report.html").read_text("utf-8")
 
 
 def test_without_dates_there_is_no_doubling_time(mgrf):

@@ -77,5 +77,5 @@ def test_an_old_result_written_again_is_the_same_in_the_current_format():
 def test_a_batch_runs_again_in_an_old_batch_folder():
     assert main(["batch", "manifest.csv", "--out", "cohort", "--stage", "affine"]) == 2
     with open("cohort/summary.csv", encoding="utf-8-sig") as file:
-        assert [(row["id"], row["landmarks"]) for row in csv.DictReader(file)] == [("p2", ""), ("p1", "12")]
+        assert [(row["id"], row["landmarks"]) for row in csv.DictReader(file)] == [("p1", "12"), ("p2", "")]
     assert not list(Path("cohort").rglob("kept-*"))

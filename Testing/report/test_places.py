@@ -20,7 +20,12 @@ def lungs(*centres_x, shift=0.0):
 @pytest.mark.parametrize("shift", [0, 300])
 @pytest.mark.parametrize(
     ("x", "z", "words"),
-    [(-70, 50, "right upper zone"), (-70, 30, "right middle zone"), (70, -30, "left middle zone"), (125, -50, "left lower zone")],
+    [
+        (-70, 50, "right upper zone"),
+        (-70, 30, "right middle zone"),
+        (70, -30, "left middle zone"),
+        (125, -50, "left lower zone"),
+    ],
 )
 def test_the_side_is_the_patients_and_the_zone_a_third_however_the_scan_is_stored(x, z, words, shift):
     mask = lungs(-70, 70, shift=shift)

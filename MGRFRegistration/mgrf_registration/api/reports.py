@@ -31,7 +31,7 @@ def write_report(
     changes: FoundChanges | None = None,
     identify: bool = False,
 ) -> list[Path]:
-    """Write one HTML page, and beside it the findings as text and each table as CSV. Returns their paths, in that order.
+    """Write one HTML page, and beside it the findings as text and each table as CSV. Returns the paths, in order.
 
     The patient's name and ID appear only with `identify`, and file paths never. Only an earlier report's own files
     are replaced: any other file in the way raises WouldOverwrite, and nothing is written.

@@ -13,6 +13,8 @@ from mgrf_registration.api.study_reports import content_of
 from mgrf_registration.base.errors import InputError, ScanNotFound
 from mgrf_registration.formats.folders import write_text
 from mgrf_registration.pair.result import Result
+from mgrf_registration.report.dictation import dictation
+from mgrf_registration.report.document import TEXT_ENDING
 from mgrf_registration.report.study_page import study_page
 from mgrf_registration.store.nodule_files import NODULES_JSON
 from mgrf_registration.store.results import load_result
@@ -52,6 +54,7 @@ def write_study(
     paths = {pair: one.path for pair, one in kept.items()}
     with storing_study(folder, study, study.records, paths, histories.nodules, notes or {}) as staging:
         write_text(staging / STUDY_HTML, page)
+        write_text(staging / (Path(STUDY_HTML).stem + TEXT_ENDING), dictation(content.findings))
     for pair, one in kept.items():
         one.point_at(list(study.pair(*pair).records))
         if (nodules := histories.between(*pair)).nodules and not one.has_readers(NODULES_JSON):

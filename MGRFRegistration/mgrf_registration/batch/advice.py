@@ -1,6 +1,14 @@
 """What to do about an error, in terms of the manifest's columns."""
 
-from mgrf_registration.base.errors import ConventionNeeded, DatesNeeded, DaysConflict, OtherStudy, PairingNeeded, SeriesNeeded, WouldOverwrite
+from mgrf_registration.base.errors import (
+    ConventionNeeded,
+    DatesNeeded,
+    DaysConflict,
+    OtherStudy,
+    PairingNeeded,
+    SeriesNeeded,
+    WouldOverwrite,
+)
 from mgrf_registration.base.messages import describe
 
 _ADVICE: dict[type, str] = {

@@ -1,11 +1,9 @@
 """One manifest row's nodules and proposals, as the cohort's table and summary show them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mgrf_registration.nodules.lung_rads import lung_rads_of_scan
 from mgrf_registration.report.findings import Finding, Findings, Origin, most_suspicious_first, size_text
 from mgrf_registration.store.folders import digest
 
@@ -30,7 +28,9 @@ def digests_in(folder: Path) -> list[str]:
 
 def case_findings(folder: Path, findings: Findings) -> CaseFindings:
     has_suspicious_nodule = any(one.suggestion.is_suspicious for one in findings.nodules)
-    ranked = findings.nodules if has_suspicious_nodule else most_suspicious_first([*findings.nodules, *findings.proposals])
+    ranked = (
+        findings.nodules if has_suspicious_nodule else most_suspicious_first([*findings.nodules, *findings.proposals])
+    )
     return CaseFindings(
         rows=[{"origin": str(one.origin), "compared": _span(one, findings)} | one.record for one in findings.listed],
         category=findings.suggestion.text if ranked else "",

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from mgrf_registration.base.blas import ONE_BLAS_THREAD
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.case import earlier_outcome, process_case
+from mgrf_registration.batch.outcome import Outcome
 from mgrf_registration.batch.task import Task
 from mgrf_registration.store.folders import check_writable
 from mgrf_registration.store.json_values import from_json, to_json

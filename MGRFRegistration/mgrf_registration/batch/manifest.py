@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 from mgrf_registration.api.job import FolderJob
 from mgrf_registration.api.study_job import StudyJob
-from mgrf_registration.batch.own_columns import OwnColumns
 from mgrf_registration.base.errors import InputError
+from mgrf_registration.batch.own_columns import OwnColumns
 from mgrf_registration.batch.summary import SUMMARY_FILES
 from mgrf_registration.batch.task import Task
 from mgrf_registration.formats.tables import Row, parse_table, read_text

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mgrf_registration.api.changes import find_changes, read_changes
-from mgrf_registration.api.nodules import read_nodules
-from mgrf_registration.api.reports import add_report, report_content
-from mgrf_registration.api.results import add_to_result, read_result
+from mgrf_registration.api.reports import add_report
+from mgrf_registration.api.results import add_to_result
 from mgrf_registration.api.study_folders import read_histories, read_study
 from mgrf_registration.api.study_job import run_study_job
 from mgrf_registration.base.errors import InputError
@@ -18,7 +17,6 @@ from mgrf_registration.batch.case_findings import CaseFindings, case_findings
 from mgrf_registration.batch.outcome import Outcome, Status
 from mgrf_registration.batch.task import STUDY_RECORD, Task
 from mgrf_registration.formats.folders import write_text
-from mgrf_registration.report.pair_findings import findings_of
 from mgrf_registration.report.study_findings import study_findings
 from mgrf_registration.store.json_values import from_json, to_json
 from mgrf_registration.store.study_files import STUDY_JSON, load_study
@@ -66,10 +64,5 @@ def process_study(task: Task) -> Outcome:
 def findings_of_study(folder: Path) -> CaseFindings:
     study, stored = read_study(folder), load_study(folder)
     assert stored
-    steps = [
-        findings_of(report_content(read_result(path), read_nodules(path), changes))
-        for path in stored.folders.values()
-        if (changes := read_changes(path))
-    ]
-    grids = [record.grid for record in study.records]
-    return case_findings(folder, study_findings(study, grids, read_histories(folder).nodules), steps)
+    changes = {pair: found for pair, path in stored.folders.items() if (found := read_changes(path))}
+    return case_findings(folder, study_findings(study, read_histories(folder).nodules, changes))

@@ -62,7 +62,9 @@ def parse_table(text: str, name: str, is_header: Callable[[set[str]], bool]) -> 
                 header = [column_name(cell) for cell in cells]
                 if is_header(set(header)):
                     titles = dict(zip(header, map(str.strip, cells), strict=True))
-                    return [Row(row.line, row.cells, titles) for row in _rows(lines, number + 1, header, delimiter, name)]
+                    return [
+                        Row(row.line, row.cells, titles) for row in _rows(lines, number + 1, header, delimiter, name)
+                    ]
     except csv.Error as error:
         raise InputError(f"{name} is not a readable table: {error}.") from error
     return None

@@ -32,7 +32,10 @@ def checkerboard_section(baseline: Windowed, followup: Windowed, result: Result)
         "fissures run on across the tiles' edges. Only the lungs are registered: the chest wall may not match. "
         f"The registered follow-up is warped. {WARPED_CAUTION}"
     )
-    facts = [*result.reasons, "The lungs hold {:.2f} litres at baseline and {:.2f} at follow-up.".format(*result.lung_litres)]
+    facts = [
+        *result.reasons,
+        "The lungs hold {:.2f} litres at baseline and {:.2f} at follow-up.".format(*result.lung_litres),
+    ]
     if (share := result.quality.signals.get("judged_share")) is not None:
         facts.append(f"The alignment was judged in {share:.0%} of the lung.")
     verdict = tag("p", tag("strong", f"Verdict: {result.verdict}. "), " ".join(facts))

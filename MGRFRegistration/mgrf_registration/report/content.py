@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import ScanInfo
-from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.nodules.nodule import Nodule, days_between

@@ -1,7 +1,7 @@
 """The findings as plain text, to paste into a dictation system. It never names the patient."""
 
 from mgrf_registration.base.version import VERSION
-from mgrf_registration.report.findings import Finding, Findings
+from mgrf_registration.report.findings import Finding, Findings, Origin
 from mgrf_registration.report.scans import protocol_caution, protocol_text
 
 
@@ -16,8 +16,9 @@ def dictation(findings: Findings) -> str:
         "PROPOSED CHANGES, NOT REVIEWED": [_line(one) for one in findings.proposals],
         "SEARCH": [" ".join(findings.searched)],
         "IMPRESSION": [
-            " ".join([f"Suggested Lung-RADS category: {suggestion.text}.", *suggestion.explanation]),
+            " ".join([f"{findings.headline}.", *suggestion.explanation]),
             *(f"Most suspicious: {one.label}, {one.place}; {one.change}." for one in findings.nodules[:1]),
+            f"Proposed changes that have not been reviewed: {len(findings.proposals)}." * bool(findings.proposals),
         ],
     }
     blocks = [[title, *filter(None, lines)] for title, lines in sections.items() if lines]
@@ -27,8 +28,8 @@ def dictation(findings: Findings) -> str:
 
 def _line(finding: Finding) -> str:
     suggestion = finding.suggestion
-    category = [f"Lung-RADS category: {suggestion.text}.", *suggestion.by_reader, *suggestion.doubts]
-    if suggestion.readings:
-        category[0] = f"Lung-RADS category: {suggestion.text}, by this software's reading of the table."
-    words = " ".join([finding.sentence, *category, finding.origin_text, *finding.cautions])
+    condition = ", if accepted" * (finding.origin is Origin.OPEN)
+    ours = ", by this software's reading of the table" * bool(suggestion.readings)
+    category = [f"Lung-RADS category{condition}: {suggestion.text}{ours}.", *suggestion.by_reader, *suggestion.doubts]
+    words = " ".join([*finding.statements, *category, finding.origin_text, *finding.cautions])
     return f"{finding.label}: {words.replace('mm³', 'mm3')}"

@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from mgrf_registration.base.version import VERSION
 from mgrf_registration.formats.tables import table_bytes
+from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.table import spreadsheet, spreadsheet_of
 from mgrf_registration.pair.result import Result
 from mgrf_registration.pair.settings import METRICS
-from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.report.alignment import checkerboard_section, landmark_section, map_section
 from mgrf_registration.report.content import ReportContent
-from mgrf_registration.report.nodules import nodule_section
-from mgrf_registration.report.page import Markup, bullets, page, table, tag
-from mgrf_registration.report.pictures import Windowed
-from mgrf_registration.report.scans import scan_table
-from mgrf_registration.base.sides import SIDE_TITLES, SIDES
-from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.report.dictation import dictation
 from mgrf_registration.report.findings import Findings
 from mgrf_registration.report.first_screen import dictation_block, first_screen
+from mgrf_registration.report.nodules import nodule_section
+from mgrf_registration.report.page import Markup, page, table, tag
+from mgrf_registration.report.pictures import Windowed
+from mgrf_registration.report.scans import scan_table
 
 TITLE = "Lung registration report"
-TABLE_ENDINGS = TEXT_ENDING, _NODULES, _CHANGES, _LANDMARKS = "-findings.txt", "-nodules.csv", "-changes.csv", "-landmarks.csv"
+TABLE_ENDINGS = TEXT_ENDING, _NODULES, _CHANGES, _LANDMARKS = (
+    "-findings.txt",
+    "-nodules.csv",
+    "-changes.csv",
+    "-landmarks.csv",
+)
 
 
 def report_page(content: ReportContent, findings: Findings, volumes: Sequence[Volume], *, identify: bool) -> str:

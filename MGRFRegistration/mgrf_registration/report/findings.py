@@ -69,13 +69,13 @@ class Finding:
         return f"{textures[-1]}, was {textures[0]}" if textures[0] is not textures[-1] else textures[-1]
 
     @property
-    def sentence(self) -> str:
-        """Where it is, what it is, its change, and its size on each scan from the latest back."""
-        sentences = [f"{self.place}, {self.texture}".capitalize(), self.change[0].upper() + self.change[1:]]
+    def statements(self) -> list[str]:
+        """First where it is, what it is and its change. Then its size on each scan, from the latest back."""
+        statements = [f"{str(self.place).capitalize()}, {self.texture}. {self.change[0].upper()}{self.change[1:]}."]
         for exam, sighting in reversed(list(zip(self.exams, self.sightings, strict=True))):
             image = exam.image_of(sighting)
-            sentences.append(f"{exam.name.capitalize()}: {size_text(sighting)}{f' ({image})' if image else ''}")
-        return ". ".join(sentences) + "."
+            statements.append(f"{exam.name.capitalize()}: {size_text(sighting)}{f' ({image})' if image else ''}.")
+        return statements
 
     @property
     def origin_text(self) -> str:
@@ -112,6 +112,14 @@ class Findings:
         return [*self.nodules, *self.proposals, *self.rejected]
 
     @property
+    def headline(self) -> str:
+        suggestion = self.suggestion
+        title = (
+            "Lung-RADS category, as the reader corrected it" if suggestion.by_reader else "Suggested Lung-RADS category"
+        )
+        return f"{title}: {suggestion.text}"
+
+    @property
     def notice(self) -> str:
         return f"Research software, not a medical device. {self.remark}".strip()
 
@@ -119,7 +127,6 @@ class Findings:
     def alignment(self) -> str:
         """A good verdict needs no reasons."""
         return " ".join([_VERDICTS[self.verdict], *(self.reasons if self.verdict is not Verdict.GOOD else [])])
-
 
 
 def most_suspicious_first(findings: Sequence[Finding]) -> list[Finding]:

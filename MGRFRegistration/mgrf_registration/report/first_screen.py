@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from mgrf_registration.nodules.lung_rads import Suggestion
+from mgrf_registration.nodules.lung_rads import READERS_PART, Suggestion
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.report.dictation import dictation
-from mgrf_registration.report.findings import Finding, Findings, size_text
-from mgrf_registration.report.page import Markup, table, tag
+from mgrf_registration.report.findings import Finding, Findings, Origin, size_text
+from mgrf_registration.report.page import Markup, bullets, table, tag
 from mgrf_registration.report.scans import patient_text
 
 
@@ -30,6 +30,8 @@ def first_screen(findings: Findings, *, identify: bool) -> list[Markup]:
     ]
     if findings.proposals:
         parts += [tag("h2", "Proposed changes, not reviewed"), _table(findings, findings.proposals)]
+    if findings.nodules or findings.proposals:
+        parts.append(tag("p", f"A category is a suggestion by size and growth. {READERS_PART}", class_="small"))
     return parts
 
 
@@ -45,7 +47,10 @@ def anchor_of(findings: Findings, finding: Finding) -> str:
     return f"finding-{[*findings.nodules, *findings.proposals].index(finding) + 1}"
 
 
-def category_badge(suggestion: Suggestion) -> Markup:
+def category_badge(finding: Finding) -> Markup:
+    suggestion = finding.suggestion
+    if finding.origin is Origin.OPEN:
+        return tag("span", f"if accepted: {suggestion.text}", class_="small")
     return tag("span", suggestion.text, class_=f"badge {_tone(suggestion)}")
 
 
@@ -56,18 +61,32 @@ def _tone(suggestion: Suggestion) -> str:
 
 def _headline(findings: Findings) -> Markup:
     suggestion, worst = findings.suggestion, findings.nodules[:1]
-    lines = [tag("p", tag("strong", f"{one.label}. "), one.sentence) for one in worst]
+    lines = [_in_words(f"{one.label}. ", one) for one in worst]
     lines += [
-        tag("p", tag("strong", f"Proposed, not reviewed: {one.label}. "), one.sentence)
+        _in_words(f"Proposed, not reviewed: {one.label}. ", one)
         for one in findings.proposals[:1]
         if not worst or one.suggestion.rank[0] > worst[0].suggestion.rank[0]
     ]
-    title = f"Lung-RADS category, {'as the reader corrected it' if suggestion.by_reader else 'suggested'}"
-    deciding = next((one.label for one in findings.nodules if one.suggestion.row is suggestion.row), None)
-    is_anothers = suggestion.row and worst and deciding != worst[0].label
-    grounds = tag("p", f"From {deciding}. " if is_anothers else "", " ".join(suggestion.explanation), class_="small")
-    heading = tag("p", f"{title}: {suggestion.text}", class_="headline")
-    return tag("div", heading, *lines, grounds, class_=f"box {_tone(suggestion)}")
+    deciding = max(findings.nodules, key=lambda one: one.suggestion.rank[::-1], default=None)
+    source = f"From {deciding.label}. " if deciding and suggestion.category and deciding not in worst else ""
+    grounds = tag("p", source, " ".join(suggestion.explanation), class_="small")
+    return tag(
+        "div", tag("p", findings.headline, class_="headline"), *lines, grounds, class_=f"box {_tone(suggestion)}"
+    )
+
+
+def _in_words(title: str, finding: Finding) -> Markup:
+    what, *sizes = finding.statements
+    return tag("div", tag("div", tag("strong", title), what), *(tag("div", one) for one in (sizes[0], sizes[-1])))
+
+
+def _cautions(listed: Sequence[Finding]) -> Markup:
+    """Each once, with the nodules that it is about."""
+    labels: dict[str, list[str]] = {}
+    for one in listed:
+        for caution in (*one.suggestion.by_reader, *one.suggestion.doubts, *one.cautions):
+            labels.setdefault(caution, []).append(one.label)
+    return bullets(f"{', '.join(named)}: {caution}" for caution, named in labels.items()) if labels else Markup()
 
 
 def _table(findings: Findings, listed: Sequence[Finding]) -> Markup:
@@ -78,23 +97,25 @@ def _table(findings: Findings, listed: Sequence[Finding]) -> Markup:
         sizes = []
         for exam, sighting in ((one.exams[n], one.sightings[n]) for n in shown):
             name = "" if is_uniform else f"{exam.name}: "
-            sizes.append(_cell(name + size_text(sighting), exam.image_of(sighting)))
-        suggestion, count = one.suggestion, len(one.cautions)
-        remarks = ["reader" * bool(suggestion.by_reader), "our reading" * bool(suggestion.readings)]
+            axes, _, others = size_text(sighting).partition(", ")
+            sizes.append(_cell(name + axes, others, exam.image_of(sighting)))
+        suggestion = one.suggestion
+        remarks = ["by the reader" * bool(suggestion.by_reader), "the software's reading" * bool(suggestion.readings)]
         link = tag("a", one.label, href=f"#{anchor_of(findings, one)}")
         change, _, figures = one.change.partition(": ")
         rows.append(
             [
-                _cell(link, f"{count} caution{'s' * (count > 1)}" if count else ""),
+                link,
                 _cell(str(one.place), one.texture),
                 *sizes,
                 _cell(tag("strong", change) if one.is_larger else change, figures),
-                _cell(category_badge(suggestion), ", ".join(filter(None, remarks))),
+                _cell(category_badge(one), *remarks),
             ]
         )
     names = [findings.exams[n].name.capitalize() for n in shown] if is_uniform else ["Earlier", "Later"]
-    return tag("div", table(["Nodule", "Place", *names, "Change", "Lung-RADS"], rows), class_="findings")
+    header = ["Nodule", "Place", *names, "Change", "Lung-RADS"]
+    return tag("div", table(header, rows), _cautions(listed), class_="findings")
 
 
-def _cell(first: str, second: str) -> Markup:
-    return tag("div", first, tag("div", second, class_="small"))
+def _cell(first: str, *below: str) -> Markup:
+    return tag("div", first, *(tag("div", line, class_="small") for line in below if line))

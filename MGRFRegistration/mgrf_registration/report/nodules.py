@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mgrf_registration.nodules.guidelines import RULES
-from mgrf_registration.nodules.lung_rads import READERS_PART
 from mgrf_registration.nodules.table import figure_texts
 from mgrf_registration.report.findings import Finding, Findings, Origin
 from mgrf_registration.report.first_screen import anchor_of, category_badge
@@ -27,16 +26,18 @@ def nodule_section(findings: Findings, scans: Sequence[Windowed]) -> Markup:
     if not details:
         return Markup()
     key = "On the original scans. Green is the outline, orange a solid part, and blue the calipers."
-    first = tag("div", tag("h2", "Each nodule"), tag("p", key, class_="small"), details[0], class_="whole")
-    method = f"The category is a suggestion by size and growth, not a diagnosis. {READERS_PART} {RULES}"
+    method = f"{RULES} These are flags, not a diagnosis."
     if any(one.history for one in findings.nodules):
         method += " The latest scan is compared with the first, and with the mean of the earlier ones."
-    return tag("section", first, *details[1:], tag("p", method, class_="small"))
+    first = tag(
+        "div", tag("h2", "Each nodule"), tag("p", f"{key} {method}", class_="small"), details[0], class_="whole"
+    )
+    return tag("section", first, *details[1:], class_="details")
 
 
 def _detail(findings: Findings, finding: Finding, scans: Sequence[Windowed]) -> Markup:
     title = f"{finding.label}{', proposed and not reviewed' * (finding.origin is Origin.OPEN)}: {finding.place} "
-    heading = tag("h3", title, category_badge(finding.suggestion), id=anchor_of(findings, finding))
+    heading = tag("h3", title, category_badge(finding), id=anchor_of(findings, finding))
     words = [
         tag("p", tag("strong", "Change. "), f"{finding.change[0].upper()}{finding.change[1:]}. {finding.origin_text}"),
         tag("p", tag("strong", "BTS 2015. "), f"{bts.capitalize()}.") if (bts := finding.record["bts"]) else "",
@@ -47,7 +48,7 @@ def _detail(findings: Findings, finding: Finding, scans: Sequence[Windowed]) -> 
     if history and history.seen:
         below = [sizes, tag("div", growth_curve(history), tag("div", *words), class_="row apart")]
     else:
-        below = [tag("div", sizes, tag("div", *words), class_="row apart")]
+        below = [tag("div", sizes, tag("div", *words), class_="beside")]
     return tag("div", heading, _pictures(finding, scans), *below, class_="whole")
 
 

@@ -29,12 +29,18 @@ img { display: block; width: 100%; }
 figcaption, .small { font-size: .86em; color: #4b535c; }
 .row { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); gap: 6px; align-items: start; }
 .views { display: grid; gap: 6px; }
+.beside { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 24px; align-items: start; }
+.beside table { white-space: nowrap; }
+.details table { font-size: .92em; }
+.details th, .details td { padding: .08em .5em; }
 .row.apart { gap: 24px; }
 .box { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
 .headline { font-size: 1.3em; font-weight: 700; }
 .badge { padding: 0 .5em; border: 1px solid; border-radius: .4em; font-weight: 600; display: inline-block; }
 .findings tbody th { min-width: 5.5em; max-width: 10em; overflow-wrap: anywhere; }
-.findings th:last-child { white-space: nowrap; }
+.findings thead th, .findings td:nth-child(2) { white-space: nowrap; }
+.findings td:nth-child(3), .findings td:nth-child(4) { min-width: 12.5em; }
+.findings ul { padding-left: 1.4em; font-size: .92em; }
 .selects { user-select: all; -webkit-user-select: all; white-space: pre-wrap; max-height: 13em; overflow: auto;
   margin: 0; padding: .6em; background: #f6f8fa; border: 1px solid #c4cad1; font-size: .86em; cursor: pointer; }
 .signature { display: none; gap: 3em; margin-top: 3.5em; break-before: avoid; }
@@ -46,7 +52,7 @@ figcaption, .small { font-size: .86em; color: #4b535c; }
 .legend { display: flex; gap: .6em; align-items: center; }
 .legend .bar { width: 180px; height: .8em; }
 .blank { aspect-ratio: 1; display: grid; place-items: center; background: #f0f2f5; text-align: center; }
-@media print { body { font-size: 8.5pt; padding: 0; max-width: none; } .maps .row { width: 74%; }
+@media print { body { font-size: 8.5pt; padding: 0; max-width: none; } .maps .row { width: 64%; }
   .on-screen { display: none; } .signature { display: flex; } a { color: inherit; text-decoration: none; } }
 """
 # Nothing may load or run, whatever the page holds.

@@ -1,10 +1,10 @@
 """The findings of two scans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
-from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.nodules.changes.proposal import Decision, Proposal
 from mgrf_registration.nodules.growth import Change, Growth
 from mgrf_registration.nodules.lung_rads import lung_rads_of
@@ -13,7 +13,15 @@ from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import record_of
 from mgrf_registration.pair.result import Result
 from mgrf_registration.report.content import ReportContent
-from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, Origin, most_suspicious_first, place_record
+from mgrf_registration.report.findings import (
+    NOT_SEARCHED,
+    Exam,
+    Finding,
+    Findings,
+    Origin,
+    most_suspicious_first,
+    place_record,
+)
 from mgrf_registration.report.places import Lungs, Place, best_place
 
 _ORIGINS = {Decision.ACCEPTED: Origin.ACCEPTED, Decision.OPEN: Origin.OPEN, Decision.REJECTED: Origin.REJECTED}
@@ -53,11 +61,16 @@ def findings_of(content: ReportContent) -> Findings:
         nodules=most_suspicious_first([finding(one, changes and changes.source_of(one)) for one in content.nodules]),
         proposals=most_suspicious_first([finding(one.nodule, one) for one in unreviewed]),
         rejected=[finding(one.nodule, one) for one in rejected],
-        searched=changes.summary if changes else [NOT_SEARCHED],
+        searched=[*changes.summary, *_passed_over(changes, unreviewed)] if changes else [NOT_SEARCHED],
         verdict=content.result.verdict,
         reasons=content.result.reasons,
         remark=content.remark,
     )
+
+
+def _passed_over(changes: FoundChanges, listed: Sequence[Proposal]) -> list[str]:
+    labels = [one.label for one in changes.proposals if one.decision is Decision.OPEN and one not in listed]
+    return [f"Proposed at a listed nodule, and not shown twice: {', '.join(labels)}."] if labels else []
 
 
 def _nodule_placer(result: Result) -> Callable[[Nodule], Place]:

@@ -33,7 +33,7 @@ _CAPTION_PIXELS = 16
 _MARGIN_MM = 18.0
 _FOLLOWUP_TINT = np.array([1.12, 1.0, 0.8])  # so that tiles can be told apart where the scans agree
 _OUTLINE_COLOUR, _SOLID_COLOUR, _CALIPER_COLOUR = (60, 255, 110), (255, 140, 40), (0, 140, 255)
-_TICK_PIXELS = 4
+_TICK_PIXELS, _CALIPER_PIXELS = 5, 2
 _HEAT_OPACITY = 0.75
 
 
@@ -144,7 +144,7 @@ def with_calipers(image: Image.Image, points: Array, lines: Array) -> Image.Imag
     for start, end in (lines - points[0, 0]) @ np.linalg.pinv(per_pixel):
         tick = (end - start)[::-1] * [1, -1] * _TICK_PIXELS / np.linalg.norm(end - start)
         for ends in ((start, end), (start - tick, start + tick), (end - tick, end + tick)):
-            draw.line(np.ravel(ends).tolist(), _CALIPER_COLOUR)
+            draw.line(np.ravel(ends).tolist(), _CALIPER_COLOUR, _CALIPER_PIXELS)
     return image
 
 

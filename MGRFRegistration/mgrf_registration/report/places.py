@@ -8,7 +8,6 @@ import numpy as np
 from scipy import ndimage
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import erode
 from mgrf_registration.geometry.volume import Volume
 

@@ -7,19 +7,26 @@ from itertools import pairwise
 
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import ScanInfo
-from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.nodules.changes.found import FoundChanges
+from mgrf_registration.nodules.changes.wording import LIMITS
 from mgrf_registration.nodules.growth import Change
 from mgrf_registration.nodules.nodule import Status
 from mgrf_registration.nodules.table import category_record, plain, record_of
-from mgrf_registration.report.findings import NOT_SEARCHED, Exam, Finding, Findings, Origin, most_suspicious_first, place_record
+from mgrf_registration.report.content import ReportContent
+from mgrf_registration.report.findings import (
+    NOT_SEARCHED,
+    Exam,
+    Finding,
+    Findings,
+    Origin,
+    most_suspicious_first,
+    place_record,
+)
 from mgrf_registration.report.pair_findings import STATUS_TEXTS, findings_of
 from mgrf_registration.report.places import Lungs, best_place
 from mgrf_registration.study.history import History
 from mgrf_registration.study.linked import LinkedScans
 from mgrf_registration.study.links import Pair
-from mgrf_registration.report.content import ReportContent
-from mgrf_registration.nodules.changes.found import FoundChanges
-from mgrf_registration.nodules.changes.wording import LIMITS
 from mgrf_registration.study.notes import history_notes
 from mgrf_registration.study.table import change_text, record_of_history, status_text
 
@@ -27,7 +34,10 @@ _OVER_ALL_SCANS = ("status", "change", "doubling_days", "bts", "notes")
 
 
 def study_findings(
-    study: LinkedScans, histories: Sequence[History], changes: Mapping[Pair, FoundChanges], infos: Sequence[ScanInfo] = ()
+    study: LinkedScans,
+    histories: Sequence[History],
+    changes: Mapping[Pair, FoundChanges],
+    infos: Sequence[ScanInfo] = (),
 ) -> Findings:
     """`infos` are the scans' headers. By default they are as the results keep them."""
     ends = {
@@ -67,7 +77,7 @@ def study_findings(
         nodules=most_suspicious_first([*map(finding, histories), *accepted]),
         proposals=most_suspicious_first([one for step in steps.values() for one in step.proposals]),
         rejected=[one for step in steps.values() for one in step.rejected],
-        searched=_searched(study, changes),
+        searched=_searched(study, steps),
         verdict=study.verdict,
         reasons=study.reasons,
     )
@@ -83,12 +93,12 @@ def _step(
     return replace(step, nodules=[one for one in step.nodules if one.label not in {own.label for own in known}])
 
 
-def _searched(study: LinkedScans, changes: Mapping[Pair, FoundChanges]) -> list[str]:
-    if not changes:
+def _searched(study: LinkedScans, steps: Mapping[Pair, Findings]) -> list[str]:
+    if not steps:
         return [NOT_SEARCHED]
     sentences = []
-    for pair in sorted({*pairwise(range(len(study.dates))), *changes}):
-        summary = changes[pair].summary if pair in changes else ["NOT searched."]
+    for pair in sorted({*pairwise(range(len(study.dates))), *steps}):
+        summary = steps[pair].searched if pair in steps else ["NOT searched."]
         sentences.append(f"{study.title_of(pair)}: {' '.join(one for one in summary if one != LIMITS)}")
     return [*sentences, LIMITS]
 

@@ -49,7 +49,9 @@ def study_page(content: StudyContent, *, identify: bool = False) -> str:
         tag("section", tag("h2", "Scans"), scan_table(findings.exams, volumes, numbers, identify), class_="whole"),
         dictation_block(findings),
         nodule_section(findings, list(map(Windowed.of, volumes))),
-        tag("section", tag("h2", "Alignment"), table(["Registered", "Verdict", "Lungs, litres"], links), class_="whole"),
+        tag(
+            "section", tag("h2", "Alignment"), table(["Registered", "Verdict", "Lungs, litres"], links), class_="whole"
+        ),
         tag("p", f"MGRFRegistration {VERSION}. Written {datetime.now():%Y-%m-%d %H:%M}.", class_="small"),
     ]
     return page(_TITLE, parts)

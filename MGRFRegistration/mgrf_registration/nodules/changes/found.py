@@ -94,6 +94,16 @@ class FoundChanges:
                 joined.append(replace(one.nodule, label=label))
         return joined
 
+    def source_of(self, nodule: Nodule) -> Proposal | None:
+        """The accepted proposal that `nodule` came from."""
+        named = (one for one in self.proposals if one.label == nodule.label.rstrip("+"))
+        return next((one for one in named if one.decision is Decision.ACCEPTED and _is_at(one, nodule)), None)
+
+    def unreviewed(self, nodules: Sequence[Nodule]) -> list[Proposal]:
+        """The open proposals, but for those at one of `nodules`."""
+        waiting = (one for one in self.proposals if one.decision is Decision.OPEN)
+        return [one for one in waiting if not any(_is_at(one, nodule) for nodule in nodules)]
+
 
 def _is_at(proposal: Proposal, nodule: Nodule) -> bool:
     for scan in SIDES:
