@@ -140,14 +140,18 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/base/version.py
   mgrf_registration/batch/__init__.py
   mgrf_registration/batch/advice.py
+  mgrf_registration/batch/case.py
+  mgrf_registration/batch/case_findings.py
   mgrf_registration/batch/child.py
   mgrf_registration/batch/cohort.py
   mgrf_registration/batch/executors.py
   mgrf_registration/batch/manifest.py
   mgrf_registration/batch/memory.py
   mgrf_registration/batch/outcome.py
+  mgrf_registration/batch/own_columns.py
   mgrf_registration/batch/pair.py
   mgrf_registration/batch/privacy.py
+  mgrf_registration/batch/study.py
   mgrf_registration/batch/summary.py
   mgrf_registration/batch/summary_page.py
   mgrf_registration/batch/task.py
@@ -281,14 +285,20 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/report/__init__.py
   mgrf_registration/report/alignment.py
   mgrf_registration/report/content.py
+  mgrf_registration/report/dictation.py
   mgrf_registration/report/document.py
+  mgrf_registration/report/findings.py
+  mgrf_registration/report/first_screen.py
   mgrf_registration/report/nodules.py
   mgrf_registration/report/notebook.py
   mgrf_registration/report/page.py
+  mgrf_registration/report/pair_findings.py
   mgrf_registration/report/pictures.py
+  mgrf_registration/report/places.py
   mgrf_registration/report/scans.py
   mgrf_registration/report/sightings.py
   mgrf_registration/report/study_curve.py
+  mgrf_registration/report/study_findings.py
   mgrf_registration/report/study_page.py
   mgrf_registration/similarity/__init__.py
   mgrf_registration/similarity/agreement.py

@@ -9,9 +9,10 @@ GRID = Grid.axial((80, 50, 80), (4, 4, 4), [-160, -100, -160])
 
 
 def lungs(*centres_x, shift=0.0):
-    """Ellipsoids 240 mm high, joined by an airway."""
+    """Ellipsoids 240 mm high, joined by an airway, with a windpipe that leans on the right one."""
     x, y, z = np.moveaxis(GRID.points(), -1, 0)
     mask = (np.hypot(y, z - 40) < 8) & (np.abs(x) < 60) & (len(centres_x) > 1)
+    mask |= (np.hypot(x + 45, y) < 13) & (z > 0) & (len(centres_x) > 1)
     for centre in centres_x:
         mask |= ((x - centre) / 55) ** 2 + (y / 80) ** 2 + (z / 120) ** 2 < 1
     return Volume(mask, Grid(GRID.shape, GRID.origin + np.array([shift, 0, 0]), GRID.steps))

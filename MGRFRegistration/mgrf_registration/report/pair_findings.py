@@ -1,6 +1,6 @@
 """The findings of two scans."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES

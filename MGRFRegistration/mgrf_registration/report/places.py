@@ -8,12 +8,14 @@ import numpy as np
 from scipy import ndimage
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import erode
 from mgrf_registration.geometry.volume import Volume
 
 _STRIDE = 2  # of the mask's voxels, which are about 2 mm
 _MOST_EROSIONS = 5
 _LEAST_LUNG_SHARE = 0.08  # of the larger lung
+_LEAST_SLICE_SHARE = 0.04  # of the lung's fullest slice
 _CUT_MM2 = 2000  # more lung than this at an end of the scan is no apex, base or windpipe
 
 
@@ -36,12 +38,11 @@ class Lungs:
     @classmethod
     def of(cls, mask: Volume) -> Lungs:
         mask = mask.upright().crop((slice(None, None, _STRIDE),) * 3)
-        rim_mm, core = float(mask.grid.spacing.mean()), mask.array
+        core = mask.array
         for erosions in range(1, _MOST_EROSIONS + 1):
             core = erode(core, 1)
             if cores := _right_and_left(mask.with_array(core)):
-                reach_mm = (erosions + 0.5) * rim_mm
-                heights = {side: (at[:, 2].min() - reach_mm, at[:, 2].max() + reach_mm) for side, at in cores.items()}
+                heights = {side: _heights_mm(points, mask.grid, erosions) for side, points in cores.items()}
                 return cls(cores, {} if _is_cut(mask) else heights)
         return cls({}, {})
 
@@ -76,6 +77,14 @@ def _right_and_left(core: Volume) -> dict[str, Array]:
     right, left = sorted(parts, key=lambda points: points[:, 0].mean())
     side_by_side = np.percentile(right[:, 0], 95) < np.percentile(left[:, 0], 5)
     return {"right": right, "left": left} if side_by_side and sizes[second] > _LEAST_LUNG_SHARE * sizes[largest] else {}
+
+
+def _heights_mm(core: Array, grid: Grid, erosions: int) -> tuple[float, float]:
+    """Of the base and the apex. Slices that hold little of the core are left out, since that may be the windpipe."""
+    slices = np.rint(grid.to_index(core)[:, 0]).astype(int)
+    counts = np.bincount(slices)
+    heights, reach_mm = core[counts[slices] > _LEAST_SLICE_SHARE * counts.max(), 2], (erosions + 0.5) * grid.spacing[0]
+    return float(heights.min() - reach_mm), float(heights.max() + reach_mm)
 
 
 def _is_cut(mask: Volume) -> bool:
