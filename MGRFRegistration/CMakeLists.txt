@@ -122,6 +122,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/api/results.py
   mgrf_registration/api/sources.py
   mgrf_registration/api/study.py
+  mgrf_registration/api/study_changes.py
   mgrf_registration/api/study_folders.py
   mgrf_registration/api/study_job.py
   mgrf_registration/api/study_nodules.py

@@ -32,7 +32,14 @@ if TYPE_CHECKING:
     from mgrf_registration.api.reports import dictation_text, write_report
     from mgrf_registration.api.results import add_to_result, read_landmark_errors, read_result, write_result
     from mgrf_registration.api.study import register_study
-    from mgrf_registration.api.study_folders import read_histories, read_study, write_study
+    from mgrf_registration.api.study_changes import find_study_changes
+    from mgrf_registration.api.study_folders import (
+        correct_study_nodule,
+        read_histories,
+        read_study,
+        read_study_changes,
+        write_study,
+    )
     from mgrf_registration.api.study_nodules import follow_through_study
     from mgrf_registration.api.study_reports import study_dictation_text, write_study_report
     from mgrf_registration.api.warping import lung_mask, warp_mask, warp_scan
@@ -51,7 +58,8 @@ _HOMES = {
     "api.reports": ["dictation_text", "write_report"],
     "api.results": ["add_to_result", "read_landmark_errors", "read_result", "write_result"],
     "api.study": ["register_study"],
-    "api.study_folders": ["read_histories", "read_study", "write_study"],
+    "api.study_changes": ["find_study_changes"],
+    "api.study_folders": ["correct_study_nodule", "read_histories", "read_study", "read_study_changes", "write_study"],
     "api.study_nodules": ["follow_through_study"],
     "api.study_reports": ["study_dictation_text", "write_study_report"],
     "api.warping": ["lung_mask", "warp_mask", "warp_scan"],
@@ -76,6 +84,7 @@ __all__ = [
     "checkerboard",
     "compute_map",
     "correct_nodule",
+    "correct_study_nodule",
     "decide_changes",
     "dictation_text",
     "evaluate",
@@ -84,6 +93,7 @@ __all__ = [
     "export_study_dicom",
     "export_study_outlines",
     "find_changes",
+    "find_study_changes",
     "follow_nodules",
     "follow_through_study",
     "lung_mask",
@@ -95,6 +105,7 @@ __all__ = [
     "read_nodules",
     "read_result",
     "read_study",
+    "read_study_changes",
     "register",
     "register_study",
     "study_dictation_text",

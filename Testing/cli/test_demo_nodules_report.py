@@ -6,6 +6,7 @@ import pytest
 
 from mgrf_registration import read_nodules
 from mgrf_registration.cli.main import main
+from mgrf_registration.phantom import make_phantom_study
 
 POINTS = "demo/simulated-scans/nodule-points.csv"
 
@@ -21,6 +22,12 @@ def demo(tmp_path_factory):
 def _own_demo(demo, tmp_path, monkeypatch):
     shutil.copytree(demo, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    """The demo's nodules, which do not depend on the voxels' size."""
+    return make_phantom_study(8.0).nodules
 
 
 def stored():
@@ -40,23 +47,32 @@ def test_the_demo_ends_with_pictures_and_a_report_on_its_nodules():
     assert len(list(Path("demo").glob("checkerboard-*.png"))) == 2
 
 
+def test_the_demo_finds_the_new_nodule_and_follows_three_through_three_scans(simulated):
+    changes = json.loads(Path("demo/changes.json").read_text())["changes"]
+    assert pytest.approx(simulated[2].lps[1], abs=1.5) in [
+        one["followup_lps"] for one in changes if one["kind"] == "new"
+    ]
+    nodules = json.loads(Path("demo/simulated-study/study.json").read_text())["nodules"]
+    assert [one["change"] for one in nodules] == ["growth", "no measurable change", "growth"]
+    for found, truth in zip(nodules, simulated, strict=True):
+        assert [mm3 or 0 for mm3 in found["volumes_mm3"]] == pytest.approx(truth.mm3, rel=0.2)
+
+
 def test_the_demo_does_not_replace_a_real_result(mgrf):
     shutil.rmtree("demo/simulated-scans")
     run = mgrf("demo", "--out", "demo")
     assert (run.code, "not the demo's" in run.err) == (2, True)
 
 
-def test_nodules_come_in_input_order_and_reach_the_report(mgrf, phantom):
-    truths = phantom.nodules[::-1]
-    points = points_file(*(truth.followup_lps for truth in truths), (900, 0, 0))
+def test_nodules_come_in_input_order_and_reach_the_report(mgrf, simulated):
+    truths = simulated[1::-1]
+    points = points_file(*(truth.lps[1] for truth in truths), (900, 0, 0))
     run = mgrf("nodules", "demo", points, "--marked-on", "followup", "--days", "90")
     assert run.code == 0
     *found, lost = stored()["nodules"]
     for nodule, truth in zip(found, truths, strict=True):
-        assert nodule["followup_lps"] == pytest.approx(truth.followup_lps, abs=0.5)
-        assert [nodule["baseline_mm3"], nodule["followup_mm3"]] == pytest.approx(
-            [truth.baseline_mm3, truth.followup_mm3], rel=0.08
-        )
+        assert nodule["followup_lps"] == pytest.approx(truth.lps[1], abs=0.5)
+        assert [nodule["baseline_mm3"], nodule["followup_mm3"]] == pytest.approx(truth.mm3[:2], rel=0.08)
     assert found[1]["doubling_days"] == pytest.approx(97, abs=10)
     assert (lost["status"], lost["baseline_mm3"]) == ("not found", None)
     assert "outside the follow-up scan" in run.out
@@ -73,6 +89,7 @@ def test_nodules_come_in_input_order_and_reach_the_report(mgrf, phantom):
 
 
 def test_without_dates_there_is_no_doubling_time(mgrf):
+    Path("demo/changes.json").unlink()  # it knows the days too
     assert "--days" in mgrf("nodules", "demo", POINTS).err
     assert (stored()["nodules"][0]["doubling_days"], stored()["nodules"][0]["bts"]) == (None, "growth")
 
@@ -99,10 +116,10 @@ def test_nodules_from_a_newer_release_or_damaged_are_refused(mgrf, text, message
     assert (run.code, message in run.err) == (2, True)
 
 
-def test_a_correction_is_kept_for_that_nodule_alone_when_nodules_are_measured_again(mgrf, phantom):
+def test_a_correction_is_kept_for_that_nodule_alone_when_nodules_are_measured_again(mgrf, simulated):
     label = stored()["nodules"][0]["label"]
     assert "category of the scan: 4X" in mgrf("correct", "demo", label, "--category", "4X").out
-    mgrf("nodules", "demo", points_file(*(truth.baseline_lps for truth in phantom.nodules[::-1])))
+    mgrf("nodules", "demo", points_file(*(truth.lps[0] for truth in simulated[1::-1])))
     assert [nodule["reader_category"] for nodule in stored()["nodules"]] == [None, "4X"]
     assert mgrf("correct", "demo", "N2", "--clear").code == 0
     assert stored()["nodules"][1]["reader_category"] is None

@@ -2,9 +2,10 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from mgrf_registration import read_histories, read_nodules, read_result, read_study
+from mgrf_registration import read_histories, read_nodules, read_result, read_study, read_study_changes
 from mgrf_registration.cli.main import main
 from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.study import registering
@@ -47,8 +48,8 @@ def answer_from(study, patch):
     return asked
 
 
-def run(words):
-    return main(["study", *words.split(), "--out", "out"])
+def run(words, changes=False):
+    return main(["study", *words.split(), *["--no-changes"] * (not changes), "--out", "out"])
 
 
 def stored():
@@ -87,6 +88,26 @@ def test_a_readers_work_in_a_pair_is_kept_and_an_unused_pair_is_not(registered, 
     assert (len(registered), stored()["dates"]) == (2, ["2024-01-15", "2025-01-09"])
     assert (FIRST_PAIR / "nodules.json").read_bytes() == readers
     assert not SECOND_PAIR.exists()
+
+
+def test_an_accepted_proposal_is_followed_until_it_is_withdrawn(visits):
+    assert run("", changes=True) == 0
+    proposals = read_study_changes("out")[0, 1].proposals
+    (new,) = (one for one in proposals if np.linalg.norm(one.followup_lps - visits.nodules[2].lps[1]) < 3)
+    assert (new.kind, len(stored()["nodules"])) == ("new", 1)
+    assert main(["changes", str(FIRST_PAIR), "--accept", new.label]) == 0
+    assert run("c") == 0
+    assert [(one["status"], one["change"]) for one in stored()["nodules"]] == [("matched", "growth"), ("new", "growth")]
+    assert main(["changes", str(FIRST_PAIR), "--reject", new.label]) == 0
+    assert run("") == 0
+    assert [one["label"] for one in stored()["nodules"]] == ["N1"]
+
+
+def test_a_correction_reaches_the_pairs_and_outlasts_the_next_run():
+    assert main(["correct", "out", "N1", "--benign", "work-up"]) == 0
+    assert read_nodules(FIRST_PAIR).records()[0]["reader_benign"] == "work-up"
+    assert run("--nodules points.csv") == 0
+    assert stored()["nodules"][0]["reader_benign"] == "work-up"
 
 
 def test_a_moved_scan_is_named_again_and_a_date_corrected(registered, two_visits, capsys):

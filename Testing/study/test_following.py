@@ -97,6 +97,7 @@ def test_earlier_results_are_reused_and_other_settings_are_not(study, visits):
     again = register_study(visits.scans, dates=visits.dates, earlier=study, cancelled=lambda: True)
     assert again.results[1, 2].transform is study.results[1, 2].transform
     known = {(2, 1): study.results[0, 1], (1, 0): study.results[1, 2]}
-    assert register_study(visits.scans[::-1], dates=visits.dates[::-1], known=known).results == study.results
+    again = register_study(visits.scans[::-1], dates=visits.dates[::-1], known=known)
+    assert again.results[1, 2].transform is study.results[1, 2].transform
     with pytest.raises(Cancelled):
         register_study(visits.scans, dates=visits.dates, earlier=study, stage="affine", cancelled=lambda: True)

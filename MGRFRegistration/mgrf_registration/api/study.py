@@ -82,7 +82,7 @@ def register_study(
     study = in_order(read_records(scans, series, list(map(as_date, given_dates))), settings)
     number_of = {place: number for number, place in enumerate(study.order)}
     results = {(number_of[a], number_of[b]): one for (a, b), one in (known or {}).items()}
-    results = {pair: one for pair, one in results.items() if pair[0] < pair[1]}
+    results = {(a, b): with_dates(one, study.dates[a], study.dates[b]) for (a, b), one in results.items() if a < b}
     if earlier and earlier.settings == settings:
         results = _shared_results(earlier, study) | results
     read_masks = [

@@ -5,23 +5,27 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from mgrf_registration.api.nodules import FollowedNodules
 from mgrf_registration.api.results import check_holds
 from mgrf_registration.api.sources import ImageSource, PathName
 from mgrf_registration.api.study import Study, numbers_in, read_records, with_dates
+from mgrf_registration.api.study_changes import StudyChanges
 from mgrf_registration.api.study_nodules import Histories
 from mgrf_registration.api.study_reports import content_of
 from mgrf_registration.base.errors import InputError, ScanNotFound
 from mgrf_registration.formats.folders import write_text
+from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.pair.result import Result
 from mgrf_registration.report.dictation import dictation
-from mgrf_registration.report.document import TEXT_ENDING
 from mgrf_registration.report.study_page import study_page
-from mgrf_registration.store.nodule_files import NODULES_JSON
+from mgrf_registration.store.changes import load_changes, write_changes
+from mgrf_registration.store.nodule_files import NODULES_CSV, NODULES_JSON
 from mgrf_registration.store.results import load_result
 from mgrf_registration.store.scan_records import ScanRecord
 from mgrf_registration.store.study_files import (
     STUDY_HTML,
     STUDY_JSON,
+    STUDY_TEXT,
     StoredStudy,
     check_can_store_study,
     load_study,
@@ -37,6 +41,7 @@ def write_study(
     folder: PathName,
     *,
     histories: Histories | None = None,
+    changes: StudyChanges | None = None,
     identify: bool = False,
     remark: str = "",
     inputs: Iterable[Path] = (),
@@ -44,22 +49,24 @@ def write_study(
 ) -> dict[Pair, Path]:
     """Replace the study in `folder`, or raise and leave it whole. Returns the result folder of each pair.
 
-    `inputs` are files that must stay where they are, and `notes` join study.json.
+    The `changes` that a pair's folder has already stay, with their decisions. `inputs` are files that must
+    stay where they are, and `notes` join study.json.
     """
     folder, histories = Path(folder), histories or Histories([])
     content = replace(content_of(study, histories), remark=remark)
     check_can_store_study(folder, inputs)
-    page, before = study_page(content, identify=identify), pair_folders(folder)
+    before = pair_folders(folder)
     kept = {pair: stored_pair(study, pair, folder, before) for pair in study.results}
     paths = {pair: one.path for pair, one in kept.items()}
-    with storing_study(folder, study, study.records, paths, histories.nodules, notes or {}) as staging:
-        write_text(staging / STUDY_HTML, page)
-        write_text(staging / (Path(STUDY_HTML).stem + TEXT_ENDING), dictation(content.findings))
+    searched = {pair: found for pair, path in paths.items() if (found := load_changes(path))}
+    content = replace(content, changes=dict(sorted({**(changes or {}), **searched}.items())))
+    notes = {"remark": remark, **(notes or {})}
+    with storing_study(folder, study, study.records, paths, histories.nodules, notes) as staging:
+        write_text(staging / STUDY_HTML, study_page(content, identify=identify))
+        write_text(staging / STUDY_TEXT, dictation(content.findings))
     for pair, one in kept.items():
         one.point_at(list(study.pair(*pair).records))
-        if (nodules := histories.between(*pair)).nodules and not one.has_readers(NODULES_JSON):
-            with one.adding() as staging:
-                nodules.write_files(staging)
+        _add_findings(one, histories.between(*pair), None if pair in searched else content.changes.get(pair))
     for one in before:
         if one.path not in paths.values():
             one.remove_if_untouched()
@@ -100,16 +107,34 @@ def read_histories(folder: PathName) -> Histories:
     return Histories(_loaded(Path(folder)).histories)
 
 
-def reusable_results(study: Study, folder: Path) -> dict[Pair, Result]:
-    """Those under `folder` for two scans of `study`: made with its settings, or else by a reader."""
+def read_study_changes(folder: PathName) -> dict[Pair, FoundChanges]:
+    """The proposals of each pair that has been searched, with the decisions on them."""
+    return {pair: found for pair, path in _loaded(Path(folder)).folders.items() if (found := load_changes(path))}
+
+
+def correct_study_nodule(folder: PathName, nodule: str | int, **corrections: str | None) -> Histories:
+    """Set a nodule's `texture`, `benign` or `category`, as `Histories.corrected` does, and write the study anew."""
+    histories = read_histories(folder).corrected(nodule, **corrections)
+    write_study(read_study(folder), folder, histories=histories, remark=_loaded(Path(folder)).remark)
+    return histories
+
+
+def reusable_work(study: Study, folder: Path) -> tuple[dict[Pair, Result], dict[Pair, FoundChanges]]:
+    """The results under `folder` for two scans of `study`: made with its settings, or else by a reader.
+
+    With the changes of those that have been searched.
+    """
     results: dict[Pair, Result] = {}
+    changes = {}
     for one in pair_folders(folder):
         if (pair := _pair_in(study, one.records)) and pair not in results:
             with suppress(InputError):  # a damaged one is made again
                 result = load_result(one.path)[0]
                 if result.settings == study.settings or not one.is_by_study:
                     results[pair] = with_dates(result, *(study.dates[scan] for scan in pair))
-    return results
+            if pair in results and (found := load_changes(one.path)):
+                changes[pair] = found.with_days((study.dates[pair[1]] - study.dates[pair[0]]).days)
+    return results, changes
 
 
 def stored_pair(study: Study, pair: Pair, folder: Path, candidates: Sequence[PairFolder] = ()) -> PairFolder:
@@ -123,6 +148,16 @@ def stored_pair(study: Study, pair: Pair, folder: Path, candidates: Sequence[Pai
                 load_result(one.path)
                 return one
     return PairFolder.written(folder, result, list(result.records))
+
+
+def _add_findings(pair: PairFolder, nodules: FollowedNodules, changes: FoundChanges | None) -> None:
+    """Nodules that a reader measured or corrected in the pair's folder stay as they are."""
+    is_ours = not pair.has_readers(NODULES_JSON)
+    with pair.adding(dropped=[NODULES_JSON, NODULES_CSV] if is_ours else []) as staging:
+        if is_ours and nodules.nodules:
+            nodules.write_files(staging)
+        if changes:
+            write_changes(staging, changes)
 
 
 def _pair_in(study: Study, records: Sequence[ScanRecord]) -> Pair | None:

@@ -16,10 +16,12 @@ from mgrf_registration.api.study import (
     in_order,
     read_records,
 )
-from mgrf_registration.api.study_folders import reusable_results, stored_pair, write_study
+from mgrf_registration.api.study_changes import accepted_marks, find_study_changes, without_withdrawn
+from mgrf_registration.api.study_folders import reusable_work, stored_pair, write_study
 from mgrf_registration.api.study_nodules import Histories, Mark, carried_over, followed, marks_on
 from mgrf_registration.base.errors import InputError, OtherStudy
 from mgrf_registration.base.monitor import Monitor, Progress
+from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.pair.settings import Settings
 from mgrf_registration.store.index import is_same_file
 from mgrf_registration.store.scan_records import ScanRecord
@@ -29,7 +31,7 @@ from mgrf_registration.study.dates import GivenDate, as_date
 from mgrf_registration.study.history import History
 from mgrf_registration.study.links import Pair
 
-_READING_ENDS, _REGISTERING_ENDS = 0.1, 0.85  # on the progress bar
+_READING_ENDS, _REGISTERING_ENDS, _SEARCHING_ENDS, _FOLLOWING_ENDS = 0.1, 0.55, 0.85, 0.95  # on the progress bar
 
 type ScanName = int | date | str | Path  # its number from 0 in order of date, its date, or its place
 
@@ -48,6 +50,7 @@ class StudyJob:
     settings: Settings | None = None  # by default those of the study in `out`
     add: bool = False
     pairs: tuple[tuple[ScanName, ScanName], ...] = ()  # to register besides those that link the scans
+    changes: bool = True  # search each pair for what is new, gone, larger or smaller
     identify: bool = False
     remark: str = ""
     other_inputs: tuple[Path, ...] = ()  # of other jobs: they too must stay where they are
@@ -63,7 +66,7 @@ class StudyOutcome:
     histories: Histories
     folders: dict[Pair, Path]  # of each result
     reused: list[Pair]
-    asked_for: list[Pair]  # the job's `pairs`
+    changes: dict[Pair, FoundChanges]
 
 
 def run_study_job(
@@ -78,24 +81,37 @@ def run_study_job(
     study = in_order(_records(job, stored), job.settings or (stored.settings if stored else Settings()))
     marks = marks_on(study, job.nodules, _named(study, job.marked_on), job.convention) if job.nodules else []
     asked_for = [study.numbers_of(*(_named(study, name) for name in pair)) for pair in job.pairs]
-    reused = reusable_results(study, job.out)
+    reused, changes = reusable_work(study, job.out)
 
     def save(so_far: Study, pair: Pair) -> None:
         stored_pair(so_far, pair, job.out)
 
-    span = _REGISTERING_ENDS - _READING_ENDS
-    monitor = Monitor(lambda fraction, step: progress(_READING_ENDS + fraction * span, step))
-    study = completed(replace(study, results=reused), monitor, save)
-    study = completed(study, Monitor(lambda fraction, step: progress(_REGISTERING_ENDS, step)), save, asked_for)
-    progress(_REGISTERING_ENDS, "Following the nodules")
-    kept = carried_over(stored.histories, stored.records, study) if stored and (job.add or not marks) else []
-    known = stored.histories if stored else []
-    histories = Histories([reduce(History.with_corrections_of, known, one) for one in _joined(kept, marks, study)])
-    progress(0.95, "Writing the study")
+    def between(start: float, end: float) -> Progress:
+        return lambda fraction, step: progress(start + fraction * (end - start), step)
+
+    study = completed(replace(study, results=reused), Monitor(between(_READING_ENDS, _REGISTERING_ENDS)), save)
+    study = completed(study, Monitor(between(_REGISTERING_ENDS, _REGISTERING_ENDS)), save, asked_for)
+    if job.changes:
+        changes = find_study_changes(study, known=changes, progress=between(_REGISTERING_ENDS, _SEARCHING_ENDS))
+    progress(_SEARCHING_ENDS, "Following the nodules")
+    known = without_withdrawn(stored.histories, study, changes) if stored else []
+    found = carried_over(known, stored.records, study) if stored and (job.add or not marks) else []
+    for more in (marks, *([mark] for mark in accepted_marks(study, changes))):
+        found = _joined(found, more, study)
+    histories = Histories([reduce(History.with_corrections_of, known, one) for one in found])
+    progress(_FOLLOWING_ENDS, "Writing the study")
+    remark = job.remark or (stored.remark if stored else "")
     folders = write_study(
-        study, job.out, histories=histories, identify=job.identify, remark=job.remark, inputs=job.inputs, notes=notes
+        study,
+        job.out,
+        histories=histories,
+        changes=changes,
+        identify=job.identify,
+        remark=remark,
+        inputs=job.inputs,
+        notes=notes,
     )
-    return StudyOutcome(study, histories, folders, sorted(reused), asked_for)
+    return StudyOutcome(study, histories, folders, sorted(reused), changes)
 
 
 def _records(job: StudyJob, stored: StoredStudy | None) -> list[ScanRecord]:

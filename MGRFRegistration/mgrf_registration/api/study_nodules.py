@@ -80,6 +80,8 @@ def marks_on(study: Study, points: PointSource, marked_on: int | date | str, con
 
 
 def followed(study: Study, marks: Sequence[Mark]) -> list[History]:
+    if not marks:
+        return []
     tracker = StudyTracker.of(study.scans, study.results)
     with one_blas_thread():
         return parallel_map(lambda mark: tracker.follow(mark[1], mark[2], mark[0]), marks)

@@ -1,6 +1,7 @@
 """Writing a study's page."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from mgrf_registration.api.sources import PathName
@@ -20,11 +21,16 @@ from mgrf_registration.study.table import history_spreadsheet
 
 
 def write_study_report(
-    study: Study, path: PathName, *, histories: Histories | None = None, identify: bool = False
+    study: Study,
+    path: PathName,
+    *,
+    histories: Histories | None = None,
+    changes: Mapping[Pair, FoundChanges] | None = None,
+    identify: bool = False,
 ) -> list[Path]:
     """Write one HTML page, with the findings as text and the nodules as CSV, by the rules of `write_report`."""
     check_report_path(Path(path))
-    content = content_of(study, histories or Histories([]))
+    content = replace(content_of(study, histories or Histories([])), changes=changes or {})
     tables = {TEXT_ENDING: dictation(content.findings).encode()}
     if content.histories:
         tables["-nodules.csv"] = table_bytes(*history_spreadsheet(content.histories))

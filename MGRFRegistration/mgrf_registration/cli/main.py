@@ -15,7 +15,7 @@ from mgrf_registration.cli.advice import with_advice
 from mgrf_registration.cli.console import INTERRUPTED, REFUSED, libraries_muted, notices_said, say
 
 COMMANDS = {
-    "demo": "Register a simulated pair of scans, with nothing to download",
+    "demo": "Find and follow nodules in three simulated scans, with nothing to download",
     "register": "Align the lungs of a follow-up scan with a baseline scan",
     "evaluate": "Measure a result's error at landmark pairs",
     "measure": "Outline and measure nodules on one scan",

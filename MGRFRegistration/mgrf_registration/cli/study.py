@@ -8,6 +8,8 @@ from mgrf_registration.api.study_job import ScanName, StudyJob, StudyOutcome, ru
 from mgrf_registration.base.errors import DatesNeeded, InputError, OtherStudy, ScanNotFound, SeriesNeeded
 from mgrf_registration.cli.console import exit_code, progress_bar, say, show, show_table
 from mgrf_registration.cli.options import add_convention_option
+from mgrf_registration.nodules.changes.proposal import Decision
+from mgrf_registration.nodules.changes.wording import LIMITS
 from mgrf_registration.pair.settings import METRICS, STAGES, Settings
 from mgrf_registration.store.study_files import STUDY_HTML, STUDY_JSON
 
@@ -45,6 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SCAN",
         help="also register these two, named as for --marked-on, as an ordinary result",
     )
+    parser.add_argument("--no-changes", action="store_true", help="do not search for what is new, gone or resized")
     parser.add_argument("--stage", choices=STAGES, help="the last stage to run")
     parser.add_argument("--metric", choices=METRICS, metavar="NAME", help="as for `mgrf register`")
     parser.add_argument("--identify", action="store_true", help="show the patient's name and ID on the page")
@@ -63,6 +66,7 @@ def run(arguments: Namespace) -> int:
         settings=Settings(**chosen) if chosen else None,
         add=arguments.add,
         pairs=tuple(map(tuple, arguments.pair)),
+        changes=not arguments.no_changes,
         identify=arguments.identify,
     )
     try:
@@ -71,7 +75,9 @@ def run(arguments: Namespace) -> int:
     except tuple(_ADVICE) as error:
         raise InputError(f"{error}\n{_ADVICE[type(error)]}") from error
     show_study(outcome)
-    if not outcome.histories.nodules:
+    if any(one.decision is Decision.OPEN for found in outcome.changes.values() for one in found.proposals):
+        say(f"To follow a proposal: mgrf changes RESULT --accept C1, and then mgrf study --out {job.out}")
+    elif not outcome.histories.nodules:
         say("Give --nodules to follow nodules through the scans.")
     say(f"Wrote {job.out / STUDY_HTML} and {STUDY_JSON}.")
     return exit_code(outcome.study.verdict)
@@ -91,8 +97,19 @@ def show_study(outcome: StudyOutcome) -> None:
     ]
     show("")
     show_table([["Scans", "Days", "Verdict", "Result"], *rows])
+    _show_changes(outcome)
     if outcome.histories.nodules:
         show(f"\n{outcome.histories!r}")
+
+
+def _show_changes(outcome: StudyOutcome) -> None:
+    for pair, found in sorted(outcome.changes.items()):
+        show(f"\nChanges from {outcome.study.title_of(pair)}:")
+        if found.proposals:
+            show_table(found.table())
+        show("\n".join(sentence for sentence in found.summary if sentence != LIMITS))
+    if outcome.changes:
+        show(LIMITS)
 
 
 def _list(text: str) -> tuple[str | None, ...]:

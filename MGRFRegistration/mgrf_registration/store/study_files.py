@@ -1,4 +1,4 @@
-"""study.json, with the table and the page that are replaced together with it."""
+"""study.json, with the table, the page and the text that are replaced together with it."""
 
 import json
 import zlib
@@ -24,7 +24,12 @@ from mgrf_registration.study.linked import LinkedScans
 from mgrf_registration.study.links import Pair
 from mgrf_registration.study.table import history_spreadsheet, record_of_history
 
-STUDY_JSON, STUDY_CSV, STUDY_HTML = _OWN_FILES = "study.json", "study.csv", "study.html"
+STUDY_JSON, STUDY_CSV, STUDY_HTML, STUDY_TEXT = _OWN_FILES = (
+    "study.json",
+    "study.csv",
+    "study.html",
+    "study-findings.txt",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,7 @@ class StoredStudy:
     settings: Settings
     folders: dict[Pair, Path]
     histories: list[History]
+    remark: str
 
 
 def check_can_store_study(folder: Path, inputs: Iterable[Path]) -> None:
@@ -100,6 +106,7 @@ def load_study(folder: Path) -> StoredStudy | None:
             settings=from_json(Settings, stored["settings"]),
             folders={(pair["scans"][0], pair["scans"][1]): folder / pair["folder"] for pair in stored["pairs"]},
             histories=histories,
+            remark=stored.get("remark", ""),
         )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -58,10 +58,10 @@ class PairFolder:
         return name in self.index["files"] and self.index["files"][name] != self._own_files().get(name)
 
     @contextmanager
-    def adding(self) -> Iterator[Path]:
-        with adding_to(self.path) as staging:
+    def adding(self, dropped: Collection[str]) -> Iterator[Path]:
+        with adding_to(self.path, dropped=dropped) as staging:
             yield staging
-            _write_record(staging, self._own_files())
+            _write_record(staging, {name: sha for name, sha in self._own_files().items() if name not in dropped})
 
     def point_at(self, records: list[ScanRecord]) -> None:
         """Tells the result where its scans are now, and their given dates."""
@@ -91,12 +91,12 @@ class PairFolder:
 
 
 def pair_folders(study: Path) -> list[PairFolder]:
-    """Those that can be read, a reader's own first."""
+    """Those that can be read, a reader's own first and then those with the most files."""
     found = []
     for path in sorted((study / PAIRS).glob("*")):
         with suppress(InputError):
             found.append(PairFolder.read(path))
-    return sorted(found, key=lambda folder: folder.is_by_study)
+    return sorted(found, key=lambda folder: (folder.is_by_study, -len(folder.index["files"])))
 
 
 def _write_record(staging: Path, earlier: dict[str, str]) -> None:

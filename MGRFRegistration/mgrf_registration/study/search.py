@@ -24,13 +24,17 @@ class StudySearch:
     gaps: dict[int, Sighting] = field(default_factory=dict)
 
     def start_elsewhere(self, scan: int, point: Array) -> None:
-        """For a point with no nodule, which may mark where one has been or will be: takes the nearest in time."""
+        """For a point with no sure nodule, which may mark where one has been or will be: takes the nearest in time."""
+        places = {}
         for other in sorted(self._open_scans(), key=lambda other: abs(other - scan)):
             place, ct = self._place(route_between(self.results, scan, other, point, 0)), self.scans[other]
-            if other != scan and ct and place.point is not None and (found := find_nodule(ct, place.point)):
-                self.looks, self.gaps = {other: found}, {}
-                return
-            self.gaps[other] = place
+            found = find_nodule(ct, place.point) if other != scan and ct and place.point is not None else None
+            if found and (is_sure(found) or not self.looks):
+                self.looks[other] = found
+                if is_sure(found):
+                    return
+            places[other] = place
+        self.gaps = {} if self.looks else places
 
     def sightings(self) -> dict[int, Sighting]:
         """For each scan that is not fixed."""
@@ -77,6 +81,10 @@ class StudySearch:
             for scan, one in together.items()
         )
         return together if is_sound else looks
+
+
+def is_sure(look: Look) -> bool:
+    return not sightings_of([look])[0].uncertain
 
 
 def _reach_mm(look: Look) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,14 +12,14 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import Gap, Sighting
-from mgrf_registration.nodules.outline.search import find_nodule
+from mgrf_registration.nodules.outline.search import Look, find_nodule
 from mgrf_registration.nodules.partner import drawn_look
 from mgrf_registration.nodules.patch import NOT_CT, CtScan
 from mgrf_registration.nodules.sightings import drawn_sighting, nothing_at
 from mgrf_registration.study.history import Entry, History
 from mgrf_registration.study.links import Results, misscaled_scans
 from mgrf_registration.study.routes import route_between
-from mgrf_registration.study.search import StudySearch
+from mgrf_registration.study.search import StudySearch, is_sure
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +84,24 @@ class StudyTracker:
             fixed |= {scan: one for scan, one in sightings.items() if one.outline}
         search = self._search(fixed)
         search.looks |= looks
-        if clicks and not search.looks:
+        if clicks and not any(map(is_sure, search.looks.values())):
+            search.looks |= self._found_before(sightings, without=[*fixed, *looks])
+        if clicks and not any(map(is_sure, search.looks.values())):
             scan, point = next(iter(clicks.items()))
             search.start_elsewhere(scan, point)
             if not search.looks:
                 fixed[scan] = nothing_at(self._ct(scan), point)
         found = search.sightings() | fixed
         return self._history(label, found | {scan: replace(found[scan], clicked=True) for scan in clicks})
+
+    def _found_before(self, sightings: Mapping[int, Sighting], without: Collection[int]) -> dict[int, Look]:
+        """The sure ones among earlier outlines: a doubtful speck at the reader's point may not lead to them again."""
+        points = {scan: one.point for scan, one in sightings.items() if one.outline and not one.uncertain}
+        return {
+            scan: look
+            for scan, point in points.items()
+            if scan not in without and point is not None and (look := find_nodule(self._ct(scan), point))
+        }
 
     def _search(self, fixed: Mapping[int, Sighting]) -> StudySearch:
         looks = {scan: drawn_look(self._ct(scan), one.outline) for scan, one in fixed.items() if one.outline}
