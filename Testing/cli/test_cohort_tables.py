@@ -41,7 +41,7 @@ def test_pairs_and_studies_share_one_table_that_follows_the_reader(own_pair, mgr
 
     mgrf("changes", "cohort/unmarked", "--accept", proposed["label"])
     mgrf("correct", "cohort/unmarked", proposed["label"], "--category", "4X")
-    for option, resumed in (((), 2), (("--write", "masks"), 0)):
+    for option, resumed in (((), 2), (("--write", "masks", "--no-changes"), 0)):
         assert f"({resumed} done earlier)" in mgrf(*batch, *option).out
         first = rows("summary-nodules")[0]
         assert (first["id"], first["origin"], first["lung_rads_category"]) == (

@@ -20,6 +20,7 @@ from mgrf_registration.batch.case_findings import CaseFindings, case_findings
 from mgrf_registration.batch.outcome import Outcome, Status
 from mgrf_registration.batch.task import Task
 from mgrf_registration.nodules.changes.found import FoundChanges
+from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.report.pair_findings import findings_of
 from mgrf_registration.store.index import adding_to, files_of_result, read_index
 from mgrf_registration.store.json_values import from_json, to_json
@@ -29,7 +30,7 @@ _RECORD = "batch-pair.json"
 
 @dataclass(frozen=True, eq=False)
 class _ReadersWork:
-    """What a folder holds before its pair is redone: the corrections and decisions in it pass to the new result."""
+    """What a folder holds before its pair is redone. Its nodules, corrections and decisions pass to the new result."""
 
     fingerprints: list[str]
     nodules: FollowedNodules | None = None
@@ -60,8 +61,8 @@ def process_pair(task: Task) -> Outcome:
     outcome = Outcome(task.id, Status(result.verdict), folder=folder.name, reasons=result.reasons)
     steps = {
         "Landmarks": task.landmarks and _with_errors,
-        "Nodules": task.nodules and _with_nodules,
-        "Changes": task.changes and _with_changes,
+        "Nodules": _with_nodules if task.nodules else before.nodules and _with_earlier_nodules,
+        "Changes": (task.changes or before.changes) and _with_changes,
     }
     problems = []
     for title, step in steps.items():
@@ -102,6 +103,15 @@ def _with_nodules(outcome: Outcome, task: Task, result: RegisteredPair, before: 
     assert task.nodules
     found = follow_nodules(result, task.nodules, days=task.days, convention=task.job.convention)
     add_to_result(result, task.job.out, nodules=found.with_corrections_of(before.nodules))
+    return outcome
+
+
+def _with_earlier_nodules(outcome: Outcome, task: Task, result: RegisteredPair, before: _ReadersWork) -> Outcome:
+    """Those that a reader marked in the folder, though the manifest lists none."""
+    assert before.nodules
+    tracker = NoduleTracker.of(result, *result.scans)
+    found = replace(before.nodules, nodules=list(map(tracker.sought_again, before.nodules.nodules)))
+    add_to_result(result, task.job.out, nodules=found)
     return outcome
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mgrf_registration.nodules.guidelines import RULES
+from mgrf_registration.nodules.guidelines import RULES, Bts
 from mgrf_registration.nodules.table import figure_texts
 from mgrf_registration.report.findings import Finding, Findings, Origin
 from mgrf_registration.report.first_screen import anchor_of, category_badge
@@ -40,7 +40,7 @@ def _detail(findings: Findings, finding: Finding, scans: Sequence[Windowed]) -> 
     heading = tag("h3", title, category_badge(finding), id=anchor_of(findings, finding))
     words = [
         tag("p", tag("strong", "Change. "), f"{finding.change[0].upper()}{finding.change[1:]}. {finding.origin_text}"),
-        tag("p", tag("strong", "BTS 2015. "), f"{bts.capitalize()}.") if (bts := finding.record["bts"]) else "",
+        _bts(finding),
         tag("p", tag("strong", "Category. "), " ".join(finding.suggestion.explanation)),
         tag("div", tag("strong", "Cautions"), bullets(finding.cautions)) if finding.cautions else "",
     ]
@@ -50,6 +50,18 @@ def _detail(findings: Findings, finding: Finding, scans: Sequence[Windowed]) -> 
     else:
         below = [tag("div", sizes, tag("div", *words), class_="beside")]
     return tag("div", heading, _pictures(finding, scans), *below, class_="whole")
+
+
+def _bts(finding: Finding) -> Markup:
+    """What is ours in the flag is said to be."""
+    if not (flag := finding.record["bts"]):
+        return Markup()
+    words = f"{flag.capitalize()}."
+    if flag == Bts.NOT_MEASURABLE:
+        words = "Its threshold for growth is met, but within the uncertainty that this software estimates."
+    elif finding.history and finding.record["doubling_days"]:
+        words += " The fit of the doubling time is this software's."
+    return tag("p", tag("strong", "BTS 2015. "), words)
 
 
 def _pictures(finding: Finding, scans: Sequence[Windowed]) -> Markup:
