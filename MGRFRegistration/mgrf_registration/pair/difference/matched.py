@@ -22,6 +22,7 @@ _WARPED_FROM_MM = 1.5  # finer than the grid, or interpolation would blur some p
 _BLUR_MM = 0.8
 _STIFF_SIGMA_MM = 10.0
 _BREATH_GRID_MM, _BREATH_SIGMA_MM = 6.0, 14.0
+_EXPANSION_LIMITS = (0.4, 2.5)
 _AERATED_BELOW_HU = -500
 _LESION_HU = 60  # a difference beyond this, breathing aside, does not count towards the lung's density
 
@@ -34,6 +35,7 @@ class MatchedPair:
     either_lungs: Array  # a mass on the pleura is outside the lungs of the scan that has it
     scanned: Array  # twice
     grid: Grid
+    expansion: Volume  # of the lung, as follow-up over baseline volume
     transform: Transform  # that the follow-up was warped by
 
 
@@ -55,7 +57,9 @@ def match_pair(baseline: PreparedChest, followup: PreparedChest, transform: Tran
     inner = erode(lungs & (there == 2) & scanned, 1)
     first, second, _ = equally_sharp(fixed.array, warped, inner)
     second = second - scanned * _breathing(first, second, inner, grid)
-    return MatchedPair(first, second, lungs, lungs | (there == 2), scanned, grid, transform)
+    lattice = grid.with_spacing(_BREATH_GRID_MM)
+    expansion = Volume(np.clip(transform.jacobian_on(lattice), *_EXPANSION_LIMITS), lattice)
+    return MatchedPair(first, second, lungs, lungs | (there == 2), scanned, grid, expansion, transform)
 
 
 def _stiffened(transform: Transform) -> Transform:

@@ -15,7 +15,8 @@ _SHELL = np.concatenate([_AXES * reaches for reaches in (1.2, 1.7, 2.4, -1.2, -1
 _BALL = np.array([step for step in np.array(list(np.ndindex(7, 7, 7))) - 3 if step @ step <= 10])
 _BALL_WEIGHTS = np.exp(-np.square(_BALL).sum(axis=1) / 20)
 _OWN_SIGMA = 0.7  # voxels: about the blur of an image before it is smoothed
-_REACH_SIGMAS = 2.2
+_RIM_SIGMAS, _REACH_SIGMAS = 1.3, 2.2
+_HEIGHT_POWER, _RIM_POWER = 0.5, 0.8  # of a blurred nodule's volume, that its centre and its rim rise with
 _SHIFT_RIDGE = 300.0  # keeps the fitted shift near zero where there is nothing to align
 
 
@@ -47,15 +48,24 @@ class Scale:
             "round gain": self._roundness(self.gain, places),
             "unexplained gain": self._unexplained(places),
             "height": _at(self.shapes, places),
+            "other height": _at(self.other_shapes, places),
             "other density": _at(self.other, places) - AIR_HU,
             "clutter": self._in_shell(self.gain, places).std(axis=1),
             "noise": np.full(len(places), self.noise),
         }
 
-    def of_growth(self, places: Array) -> dict[str, Array]:
-        """The signs of a nodule that both scans show, in two sizes."""
+    def of_growth(self, places: Array, expansion: Array) -> dict[str, Array]:
+        """The signs of a nodule that both scans show. Growth widens it; a vessel seen anew only changes in height.
+
+        A nodule does not expand with the lung, so the warp shrinks it in the deeper breath: `expansion` undoes that.
+        """
+        rim = np.concatenate([_AXES, -_AXES]) * _RIM_SIGMAS * self._width
+        here, there = (_round(image, places, rim).mean(axis=1) for image in (self.shapes, self.other_shapes))
+        height = _at(self.shapes, places) * expansion**_HEIGHT_POWER
         return {
             "gain": _at(self.gain, places),
+            "gain at the rim": here * expansion**_RIM_POWER - there,
+            "gain in height": height - _at(self.other_shapes, places),
             "round height": self._roundness(self.shapes, places),
             "crowding": self._in_shell(self.other_shapes, places).mean(axis=1),
             "noise": np.full(len(places), self.noise),

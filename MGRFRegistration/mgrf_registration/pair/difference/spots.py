@@ -11,6 +11,7 @@ from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.morphology import dilate, erode
 from mgrf_registration.geometry.pyramid import nearest_on, regrid
+from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.difference.extremes import peaks, standing_out
@@ -20,7 +21,7 @@ from mgrf_registration.pair.difference.signs import Scale
 # A grid's spacing in mm, and the blurs on it in voxels: for nodules from 4 mm, and masses to about 70 mm.
 _LEVELS = {SPACING_MM: (0.8, 1.35), 4.0: (1.0, 1.7), 8.0: (1.5,)}
 _ACROSS_SIGMAS = 3.5
-_LEAST_GAIN_HU, _LEAST_HEIGHT_HU = 20, 60
+_LEAST_PEAK_HU = {"difference": 20, "growth": 60}
 _MOST_PEAKS = 300  # of one cue, scale and direction
 _FLOOR_HU = 10  # added to each sign before its logarithm is taken
 _SAME_SPOT_SHARE = 0.75  # of the larger spot's diameter
@@ -29,15 +30,24 @@ LEAST_EVIDENCE = -7.0
 # Logistic weights of the signs' logarithms, as `python -m benchmarks.changes weights` fits them.
 WEIGHTS = {
     "difference": {
-        "round gain": 3.0,
-        "unexplained gain": 2.9,
-        "height": 0.8,
-        "other density": -2.2,
-        "clutter": -3.4,
-        "noise": -2.0,
-        "constant": -3.0,
+        "round gain": 2.42,
+        "unexplained gain": 2.76,
+        "height": 1.63,
+        "other height": -0.99,
+        "other density": -1.67,
+        "clutter": -3.72,
+        "noise": -2.32,
+        "constant": -0.2,
     },
-    "growth": {"gain": 1.8, "round height": 5.0, "crowding": -1.6, "noise": -1.2, "constant": -25.0},
+    "growth": {
+        "gain": 1.87,
+        "gain at the rim": 4.71,
+        "gain in height": -4.15,
+        "round height": 3.65,
+        "crowding": -1.16,
+        "noise": -1.54,
+        "constant": -20.52,
+    },
 }
 
 
@@ -84,7 +94,7 @@ def find_peaks(pair: MatchedPair) -> list[Peaks]:
         deep = erode(lungs, 2)
         inner = np.flatnonzero(deep if deep.any() else lungs)[::7]
         if inner.size:
-            at_scale = partial(_peaks_at, images, grid, nearest_on(region, grid), inner)
+            at_scale = partial(_peaks_at, images, grid, nearest_on(region, grid), inner, pair.expansion)
             found += [
                 one for some in parallel_map(lambda sigma, work=at_scale: list(work(sigma)), sigmas) for one in some
             ]
@@ -111,7 +121,9 @@ def spots_among(found: list[Peaks], least_evidence: float = LEAST_EVIDENCE) -> l
     return spots
 
 
-def _peaks_at(images: list[Array], grid: Grid, region: Array, inner: Array, sigma: float) -> Iterator[Peaks]:
+def _peaks_at(
+    images: list[Array], grid: Grid, region: Array, inner: Array, expansion: Volume, sigma: float
+) -> Iterator[Peaks]:
     baseline, followup, baseline_shapes, followup_shapes = (smooth(image, sigma) for image in images)
     gain, mean = followup - baseline, (followup + baseline) / 2
     noise = float(np.percentile(np.abs(gain.take(inner)), 90))
@@ -121,12 +133,15 @@ def _peaks_at(images: list[Array], grid: Grid, region: Array, inner: Array, sigm
     }
     across_mm = _ACROSS_SIGMAS * sigma * float(grid.spacing[0])
     for sign, scale in scales.items():
-        for cue, image, least_hu, signs_at in (
-            ("difference", scale.gain, _LEAST_GAIN_HU, scale.of_difference),
-            ("growth", scale.shapes, _LEAST_HEIGHT_HU, scale.of_growth),
-        ):
-            places = peaks(image, region & (image > least_hu) & (scale.gain > _LEAST_GAIN_HU))
-            if len(places):
-                places = places[np.argsort(-scale.rough_roundness(image, places), kind="stable")[:_MOST_PEAKS]]
-                logs = {name: np.log(np.maximum(hu, 0) + _FLOOR_HU) for name, hu in signs_at(places).items()}
-                yield Peaks(cue, sign, across_mm, grid.to_lps(places), logs, scale.share_in_other(places))
+        for cue, image in (("difference", scale.gain), ("growth", scale.shapes)):
+            places = peaks(image, region & (image > _LEAST_PEAK_HU[cue]))
+            if not len(places):
+                continue
+            places = places[np.argsort(-scale.rough_roundness(image, places), kind="stable")[:_MOST_PEAKS]]
+            centres = grid.to_lps(places)
+            if cue == "growth":
+                signs = scale.of_growth(places, sample(expansion, centres) ** sign)
+            else:
+                signs = scale.of_difference(places)
+            logs = {name: np.log(np.maximum(hu, 0) + _FLOOR_HU) for name, hu in signs.items()}
+            yield Peaks(cue, sign, across_mm, centres, logs, scale.share_in_other(places))
