@@ -232,6 +232,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/changes/coverage.py
   mgrf_registration/nodules/changes/examination.py
   mgrf_registration/nodules/changes/found.py
+  mgrf_registration/nodules/changes/isolation.py
   mgrf_registration/nodules/changes/proposal.py
   mgrf_registration/nodules/changes/search.py
   mgrf_registration/nodules/changes/wording.py

@@ -72,12 +72,13 @@ def test_what_changed_is_proposed_and_the_stable_nodule_is_not(found, truth, pha
     assert not found.accepted
 
 
-def test_the_maps_show_the_same_changes(pair, truth):
+def test_the_maps_show_the_same_changes(pair, truth, phantom):
     maps = maps_of(pair)
     subtraction, change = maps.compute("subtraction"), maps.compute("change")
     assert sample(subtraction, truth["new"]) > 500 > -500 > sample(subtraction, truth["gone"])
     assert np.nanmedian(np.abs(subtraction.array)) < 15
     assert min(sample(change, truth["new"]), -sample(change, truth["gone"]), sample(change, truth["larger"])) > 0.7
+    assert abs(sample(change, phantom.nodules[1].baseline_lps)) < 0.3
 
 
 def test_lung_that_one_scan_lacks_is_named_and_an_empty_list_is_no_all_clear(phantom):

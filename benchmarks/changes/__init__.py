@@ -1,0 +1,1 @@
+"""How well `mgrf changes` finds nodules that were planted in real pairs."""

@@ -12,10 +12,10 @@ from benchmarks.cases import CASES_FOLDER, load_case
 from benchmarks.nodules.sources import LESIONS, RealPair, real_pair, shared_tool, unpacked
 from mgrf_registration import register
 from mgrf_registration.api.registered import RegisteredPair, with_scans
-from mgrf_registration.geometry.resample import sample
-from mgrf_registration.store.packed import pack_result, unpack_result
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.chest.scan import Scan
+from mgrf_registration.geometry.resample import sample
+from mgrf_registration.store.packed import pack_result, unpack_result
 from training.patients import group_of, is_set_aside
 
 _MISALIGNMENT_MM = 1.0  # between a planted follow-up nodule and where the unplanted pair's registration expects it

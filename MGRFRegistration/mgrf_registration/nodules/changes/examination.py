@@ -7,59 +7,32 @@ import numpy as np
 from scipy import special
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.nodules.changes.isolation import isolation
 from mgrf_registration.nodules.changes.proposal import Kind, Proposal
 from mgrf_registration.nodules.nodule import Gap, Nodule, Sighting, other_scan
-from mgrf_registration.nodules.outline.search import Pose, look
+from mgrf_registration.nodules.outline.search import Look, Pose, look
 from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.pair.difference.spots import Spot
 
-# All of these are log odds, which add to a spot's evidence.
-_LOOK_LIMITS = (-3.0, 1.0)  # from one look of the network
-_CONFIRMED = 2.0  # the outlines show the change
-_UNCONFIRMED = -2.0  # they neither show it nor rule it out
-_CONTRADICTED = -7.0  # they show a nodule that did not change in that way
-MOST_SUPPORT = _LOOK_LIMITS[1] + _CONFIRMED
+LEAST_SCORE = 0.5
 
-_NEW_BELOW_SHARE = 0.4  # of a spot, that the other scan shows too
-_NOTHING_BELOW_SHARE = 0.12
+# Log odds that add to a spot's evidence, chosen on the planted nodules that the ranking's weights were fitted on.
+_UNLIKELY_LOOK = -2.0  # at most, where the network sees no nodule
+_BY_ISOLATION = ((0.27, 0.9), (-0.7, 1.2))  # from one to the other
+_CONFIRMED = 1.5  # the outlines show the change
+_OUTLINED = 0.9  # there is one outline, and they neither show the change nor rule it out
+_NOT_OUTLINED = -1.0
+_CONTRADICTED = {"difference": -2.0, "growth": -8.0}  # they show a nodule that did not change in that way
+MOST_SUPPORT = _BY_ISOLATION[1][1] + _CONFIRMED
+
+_FIRST_LOOK_MM3 = 520  # a 10 mm nodule
 _MEASURABLE_RATIO = 1.25
-
-
-@dataclass(frozen=True, eq=False)
-class Examiner:
-    tracker: NoduleTracker
-    transform: Transform  # by which the spots were found
-    unaligned: Volume  # there the difference means little, and only the outlines count
-    least_odds: float
-
-    def examine(self, spot: Spot) -> Proposal | None:
-        """Its kind is from baseline to follow-up, and it has no label yet."""
-        scan, places = "followup" if spot.sign > 0 else "baseline", (spot.centre, self.transform(spot.centre))
-        point = places[SIDES.index(scan)]
-        (seen,) = look([Pose.fitting(self.tracker.scans[scan], point, math.pi / 6 * max(spot.across_mm, 10) ** 3)])
-        odds = spot.evidence + float(np.clip(special.logit(seen.chance), *_LOOK_LIMITS))
-        if odds + _CONFIRMED < self.least_odds:
-            return None
-        is_at_spot = seen.is_nodule and seen.distance_to(point) < spot.across_mm / 2
-        nodule = self.tracker.follow(seen.centre if is_at_spot else point, scan)
-        nodule = _without_stray_partner(spot, nodule, scan, places[SIDES.index(other_scan(scan))])
-        kind, support = _verdict(spot, nodule, scan)
-        if odds + support < self.least_odds or (support < 0 and sample(self.unaligned, spot.centre, fill=0) > 0.5):
-            return None
-        sizes = [one.figures.mean_mm for one in (nodule.baseline, nodule.followup) if one.figures]
-        baseline_lps, followup_lps = (_point(nodule, side, place) for side, place in zip(SIDES, places, strict=True))
-        return Proposal(
-            kind=kind if spot.sign > 0 else kind.opposite,
-            baseline_lps=baseline_lps,
-            followup_lps=followup_lps,
-            across_mm=max(sizes, default=spot.across_mm),
-            score=score_of(odds + support),
-            nodule=nodule,
-        )
+# Shares of a spot that the other scan shows too.
+_NOTHING_THERE, _LITTLE_THERE = 0.2, 0.55
+_STRAY_RATIO, _STRAY_ISOLATION, _WALL_ISOLATION = 3.0, 0.6, 0.2
 
 
 def score_of(odds: float) -> float:
@@ -67,30 +40,72 @@ def score_of(odds: float) -> float:
     return float(special.expit(odds / 4))
 
 
-def _without_stray_partner(spot: Spot, nodule: Nodule, scan: str, other_place: Array) -> Nodule:
-    """An outline in the other scan is of a passing vessel, if that scan shows next to nothing at the spot."""
-    there = nodule.on(other_scan(scan))
-    if there.figures and spot.share_in_other < (_NEW_BELOW_SHARE if there.uncertain else _NOTHING_BELOW_SHARE):
-        return nodule.with_sighting(other_scan(scan), Sighting(other_place, gap=Gap.UNCLEAR))
-    return nodule
+@dataclass(frozen=True, eq=False)
+class Examiner:
+    tracker: NoduleTracker
+    transform: Transform  # by which the spots were found
+    unaligned: Volume  # there the difference means little, and only the outlines count
+    least_score: float
+
+    def examine(self, spot: Spot) -> Proposal | None:
+        """Its kind is from baseline to follow-up, and it has no label yet."""
+        scan, places = "followup" if spot.sign > 0 else "baseline", self.places_of(spot)
+        volume_mm3 = max(math.pi / 6 * spot.across_mm**3, _FIRST_LOOK_MM3)
+        (seen,) = look([Pose.fitting(self.tracker.scans[scan], places[scan], volume_mm3)])
+        is_at_spot = seen.is_nodule and seen.distance_to(places[scan]) < spot.across_mm / 2
+        odds = spot.evidence + _first_impression(seen, is_at_spot)
+        if score_of(odds + _CONFIRMED) < self.least_score:
+            return None
+        nodule = self.tracker.follow(seen.centre if is_at_spot else places[scan], scan)
+        if self._has_stray_partner(spot, nodule, scan):
+            nodule = nodule.with_sighting(other_scan(scan), Sighting(places[other_scan(scan)], gap=Gap.UNCLEAR))
+        kind, support = _verdict(spot, nodule, scan)
+        is_trusted = support >= _CONFIRMED or sample(self.unaligned, spot.centre, fill=0) < 0.5
+        if score_of(odds + support) < self.least_score or not is_trusted:
+            return None
+        points = {side: place if (own := nodule.on(side).point) is None else own for side, place in places.items()}
+        sizes = [one.figures.mean_mm for one in (nodule.baseline, nodule.followup) if one.figures]
+        return Proposal(
+            kind=kind if spot.sign > 0 else kind.opposite,
+            baseline_lps=points["baseline"],
+            followup_lps=points["followup"],
+            across_mm=max(sizes, default=spot.across_mm),
+            score=score_of(odds + support),
+            nodule=nodule,
+        )
+
+    def places_of(self, spot: Spot) -> dict[str, Array]:
+        return {"baseline": spot.centre, "followup": self.transform(spot.centre)}
+
+    def _has_stray_partner(self, spot: Spot, nodule: Nodule, scan: str) -> bool:
+        """Where the other scan shows little at the spot, its outline may be of a passing vessel or of the wall."""
+        here, there = nodule.on(scan), nodule.on(other_scan(scan))
+        if not (here.figures and there.figures) or there.point is None or spot.share_in_other > _LITTLE_THERE:
+            return False
+        ratio = here.figures.volume_mm3 / there.figures.volume_mm3
+        alone = isolation(self.tracker.scans[other_scan(scan)], there.point, there.figures.volume_mm3)
+        is_doubtful = spot.share_in_other < _NOTHING_THERE or not 1 / _STRAY_RATIO < ratio < _STRAY_RATIO
+        return alone < (_STRAY_ISOLATION if is_doubtful else _WALL_ISOLATION)
+
+
+def _first_impression(seen: Look, is_at_spot: bool) -> float:
+    if not is_at_spot:
+        return float(np.clip(special.logit(seen.chance), _UNLIKELY_LOOK, 0))
+    return float(np.interp(isolation(seen.pose.scan, seen.centre, seen.volume_mm3), *_BY_ISOLATION))
 
 
 def _verdict(spot: Spot, nodule: Nodule, scan: str) -> tuple[Kind, float]:
     """New or larger in `scan`, and how far the outlines bear that out."""
     here, there = nodule.on(scan), nodule.on(other_scan(scan))
-    guess = Kind.NEW if spot.share_in_other < _NEW_BELOW_SHARE else Kind.LARGER
     if here.figures and there.figures:
         growth = replace(nodule, baseline=there, followup=here).growth(None)
         if growth is None:
-            return Kind.LARGER, _UNCONFIRMED
+            return Kind.LARGER, _NOT_OUTLINED
         ratio = 1 + growth.volume_change_percent / 100
         has_grown = growth.solid_grew or ratio > max(_MEASURABLE_RATIO, 1 + growth.uncertainty_percent / 100)
-        return Kind.LARGER, _CONFIRMED if has_grown else _CONTRADICTED
+        return Kind.LARGER, _CONFIRMED if has_grown else _CONTRADICTED[spot.cue]
     if here.figures and there.gap is Gap.ABSENT:
         return Kind.NEW, _CONFIRMED
-    return guess, _UNCONFIRMED
-
-
-def _point(nodule: Nodule, scan: str, otherwise: Array) -> Array:
-    point = nodule.on(scan).point
-    return otherwise if point is None else point
+    if spot.share_in_other < _LITTLE_THERE:
+        return Kind.NEW, _OUTLINED if here.figures else _NOT_OUTLINED
+    return Kind.LARGER, _NOT_OUTLINED
