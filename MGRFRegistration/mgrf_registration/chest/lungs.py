@@ -13,8 +13,15 @@ SPACING_MM = 2.6
 LEAST_LUNG_ML = 100
 _AIR_BELOW_HU = -400
 _TISSUE_ABOVE_HU = -200
-_LEAST_ENCLOSED_SHARE = 0.28
-_LEAST_VESSEL_SHARE = 0.2
+# Chosen on the benchmark cases, and on copies of them cut by the field of view.
+_LEAST_ENCLOSED_SHARE = 0.28  # of a cut lung: with tissue on three sides
+_LEAST_VESSEL_SHARE = 0.2  # of a lung: near a vessel
+_NEAR_VESSEL_MM = 10
+_BRIDGE_MM = 3  # air is eroded by this, to part the lungs from gas and from the room
+_CLOSING_MM = 5
+_LEAST_PART_SHARE = 0.05  # of the largest part
+_FLOOR_PERCENTILE = 10  # of a lung's heights: what lies mostly below is in the abdomen
+_VESSEL_SIGMA_VOXELS = 1.2
 _VESSEL_CONTRAST_HU = 50
 _VESSEL_OVER_MEDIAN_NOISE = 7
 _IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], [(1, 1), (0, 0), (0, 0)])
@@ -32,8 +39,8 @@ def segment_lungs(hounsfield: Volume, padding: Array | None = None) -> Volume:
         beyond = shrink(hounsfield.with_array(padding).upright(), SPACING_MM).array > 0
     air = (hu < _AIR_BELOW_HU) & ~beyond
 
-    core = erode(air, steps_for(3, spacing))
-    near_vessel = dilate(_vessels(hu, erode(air, 1)), steps_for(10, spacing))
+    core = erode(air, steps_for(_BRIDGE_MM, spacing))
+    near_vessel = dilate(_vessels(hu, erode(air, 1)), steps_for(_NEAR_VESSEL_MM, spacing))
 
     # Air that reaches the edge of its slice is the room, unless it is enclosed and veined like a cut lung.
     open_air = reaching_edge(air, beyond)
@@ -44,22 +51,22 @@ def segment_lungs(hounsfield: Volume, padding: Array | None = None) -> Volume:
 
     veined = _share(parts, sizes, near_vessel) > _LEAST_VESSEL_SHARE
     chosen = _choose_lungs(parts, sizes * veined, small.grid.voxel_mm3)
-    lungs = dilate(chosen[parts], steps_for(3, spacing) + 1) & air
-    closing = np.maximum(1, steps_for(5, spacing))
-    return small.with_array(_filled(lungs, closing))
+    lungs = dilate(chosen[parts], steps_for(_BRIDGE_MM, spacing) + 1) & air
+    return small.with_array(filled(lungs, spacing))
 
 
 def _vessels(hu: Array, air: Array) -> Array:
     """Bright spots in air that noise does not explain."""
-    contrast = hu - smooth(hu, 1.2)
+    contrast = hu - smooth(hu, _VESSEL_SIGMA_VOXELS)
     # Anatomy adds to both estimates, so the lower one is nearer the noise.
     regions = [region for region in (air, erode(hu > _TISSUE_ABOVE_HU, 2)) if region.any()]
     noise = min((np.median(np.abs(contrast[region][::7])) for region in regions), default=0)
     return air & (contrast > max(_VESSEL_CONTRAST_HU, _VESSEL_OVER_MEDIAN_NOISE * noise))
 
 
-def _filled(lungs: Array, closing: Array) -> Array:
-    """Closed over vessels, and with any mass that lung surrounds."""
+def filled(lungs: Array, spacing: Array) -> Array:
+    """`lungs` closed over vessels, and with any mass that lung surrounds."""
+    closing = np.maximum(1, steps_for(_CLOSING_MM, spacing))
     margin = int(closing.max()) + 1
     others = ndimage.label(~erode(dilate(np.pad(lungs, margin), closing), closing))[0]
     return (others != others[0, 0, 0])[(slice(margin, -margin),) * 3]
@@ -94,13 +101,18 @@ def _enclosed(tissue: Array) -> Array:
     return sides >= 3
 
 
+def floor_of(lungs: Array) -> float:
+    """The slice of an upright mask below which lies the abdomen, bar the lungs' lowest tips."""
+    return float(np.percentile(np.nonzero(lungs)[0], _FLOOR_PERCENTILE))
+
+
 def _choose_lungs(labels: Array, sizes: Array, voxel_mm3: float) -> Array:
     """The largest part, and sizeable ones at its height. Gas in the stomach or bowel lies lower."""
-    chosen = sizes > 0.05 * sizes.max()
+    chosen = sizes > _LEAST_PART_SHARE * sizes.max()
     if sizes.max() * voxel_mm3 < 1000 * LEAST_LUNG_ML:
         return np.zeros_like(chosen)
     heights = {part: np.nonzero(labels == part)[0] for part in np.flatnonzero(chosen)}
-    floor = np.percentile(heights[sizes.argmax()], 10)
+    floor = floor_of(labels == sizes.argmax())
     for part, height in heights.items():
         chosen[part] = np.median(height) >= floor
     return chosen
