@@ -15,6 +15,7 @@ from benchmarks.tables import print_table
 from mgrf_registration import Result, register
 from mgrf_registration.chest.prepared import prepare_chest
 from mgrf_registration.formats.scans import read_scan
+from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.quality.verdict import judge
 
 SOUND = (*LANDMARK_CASES, "rider")
@@ -22,20 +23,24 @@ SPOILT = ("spread", "rider", "sim-thick", "sim-thin")
 PEOPLE = ("spread", "popi", "copd4", "rider", "sim-thick")
 BUMPS = 12
 # The Gaussian edge, and the radius of the part that is a full 10 mm off.
-SHAPES = {"40 mm wide": (10, 20), "20 mm wide": (10, 10), "Peak, sigma 15 mm": (15, 0), "Peak, sigma 10 mm": (10, 0)}
+SHAPES = {"Peak, sigma 10 mm": (10, 0), "20 mm wide": (10, 10)}
 SIGNALS = ("agreement", "doubtful_ml", "unrelated_ml", "overlap", "curvature")
+
+
+def scans_of(name: str) -> list[Volume]:
+    case = load_case(name)
+    return [read_scan(path).volume for path in (case.baseline, case.followup)]
 
 
 @cache
 def registered(name: str) -> Result:
-    case = load_case(name)
-    return register(case.baseline, case.followup)
+    return register(*scans_of(name))
 
 
 def spoilt_row(name: str) -> list[object]:
     """Bumps of 10 mm in random directions, anywhere in the lungs."""
-    case, result, rng = load_case(name), registered(name), np.random.default_rng(1)
-    chests = [prepare_chest(read_scan(path).volume, None, name) for path in (case.baseline, case.followup)]
+    result, rng = registered(name), np.random.default_rng(1)
+    chests = [prepare_chest(scan, None, name) for scan in scans_of(name)]
     places, cells = chests[0].lungs.grid.to_lps(np.argwhere(chests[0].lungs.array)), []
     for sigma_mm, radius_mm in SHAPES.values():
         caught = shown = 0

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.hardships import denser, lung_part, noisier
 from mgrf_registration import register
 from mgrf_registration.geometry.resample import sample
 from references import errors_mm
@@ -32,7 +33,24 @@ def test_what_is_lung_in_both_scans_is_aligned(phantom, phantom_result, scan, di
     result = register(**{**scans, scan: filled(volume, lungs & (depth_mm(places) > 0), 20)})
     errors = errors_mm(result.transform, phantom.baseline_points, phantom.followup_points)
     assert errors[depth_mm(landmarks) < -10].mean() < 0.6
-    assert result.verdict != "failed"
+    assert result.verdict == "check"
+    assert f"not aerated lung in the {scan.replace('followup', 'follow-up')} scan" in result.reasons[0]
+    assert result.quality.signals["judged_share"] < (0.65 if disease == "one lung" else 0.98)
+
+
+def test_a_lung_full_of_ground_glass_is_aligned_and_judged(phantom, phantom_result):
+    part = lung_part(phantom_result.followup_lungs, "one lung")
+    result = register(phantom.baseline, denser(phantom.followup, part, 0.65))
+    errors = errors_mm(result.transform, phantom.baseline_points, phantom.followup_points)
+    assert errors[sample(part, phantom.followup_points) > 0.5].mean() < 0.6
+    assert result.quality.signals["judged_share"] > 0.95
+
+
+def test_heavy_noise_is_not_taken_for_another_person(phantom):
+    result = register(noisier(phantom.baseline, 150, 0), noisier(phantom.followup, 150, 1))
+    assert errors_mm(result.transform, phantom.baseline_points, phantom.followup_points).mean() < 1.5
+    assert result.verdict == "check"
+    assert "noise" in result.reasons[0]
 
 
 @pytest.mark.parametrize("padding", [-1024, -3024])
@@ -45,6 +63,9 @@ def test_a_cardiac_field_of_view_that_cuts_both_lungs_is_aligned(phantom, paddin
     errors = errors_mm(result.transform, phantom.baseline_points, phantom.followup_points)
     assert errors[radius_mm(phantom.followup_points) < 75].mean() < 0.6
     assert any("covers only" in reason for reason in result.reasons)
+    is_scanned = sample(result.followup_scanned, phantom.followup_points, fill=0) > 0.5
+    assert is_scanned[radius_mm(phantom.followup_points) < 75].all()
+    assert not is_scanned[radius_mm(phantom.followup_points) > 90].any()
 
 
 def test_gas_below_the_diaphragm_is_not_lung(phantom, phantom_result):

@@ -70,7 +70,13 @@ def stretched(scan, factor):
         (lambda scan: {"baseline_mask": scan.with_array(np.pad([[[1]]], 4)).crop((slice(9),) * 3)}, "holds only"),
         (lambda scan: {"guides": ([[0, 0, 5000]], [[0, 0, 0]])}, "Guide 1 lies outside the baseline"),
         (lambda scan: {"followup": stretched(scan, 10)}, "scan would be 3[0-9]{3} mm long"),
-        (lambda scan: {"followup": stretched(scan, 2), "followup_mask": stretched(scan, 2)}, "lungs would be"),
+        (
+            lambda scan: {
+                "followup": stretched(scan, 2),
+                "followup_mask": stretched(scan.with_array(scan.array < 0), 2),
+            },
+            "lungs would be",
+        ),
         (lambda scan: {"metric": "best"}, "no metric 'best'"),
     ],
 )

@@ -107,15 +107,15 @@ def test_adaptive_parzen_mi_aligns_grey_values_that_do_not_correspond(spread, re
     assert result.verdict != "failed"
 
 
-@pytest.mark.parametrize(("cut", "slices"), [("followup", slice(65, None)), ("baseline", slice(None, 70))])
-def test_a_scan_of_half_the_lung_is_aligned_where_both_have_lung(spread, cut, slices):
+@pytest.mark.parametrize(("cut", "slices"), [("followup", slice(65, None)), ("baseline", slice(None, 50))])
+def test_a_scan_of_part_of_the_lung_is_aligned_where_both_have_lung(spread, cut, slices):
     scans = {"baseline": spread.baseline, "followup": spread.followup}
     scans[cut] = scans[cut].crop((slices, slice(None), slice(None)))
     result = register(**scans)
     in_both = scans["baseline"].grid.contains(spread.points) & scans["followup"].grid.contains(spread.partners)
     clean, found = (errors_mm(each.transform, spread.points, spread.partners) for each in (spread.result, result))
     assert found[in_both].mean() == pytest.approx(clean[in_both].mean(), abs=0.2)
+    assert result.verdict == "check"
+    assert any(f"{cut.replace('followup', 'follow-up')} covers only" in reason for reason in result.reasons)
     if cut == "followup":
-        assert result.verdict == "check"
-        assert any("covers only" in reason for reason in result.reasons)
         assert np.median(result.quality.confidence_at(spread.points[~in_both])) == 0

@@ -1,20 +1,23 @@
 """Two scans in, a judged result out. The widget, the command line and the batch all come here."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from mgrf_registration.alignment.affine.stage import align_affine
+from mgrf_registration.alignment.affine.stage import best_affine
 from mgrf_registration.alignment.bspline.passes import SplineFitter
-from mgrf_registration.alignment.bspline.stage import align_spline, rough_splines
+from mgrf_registration.alignment.bspline.stage import refine_spline
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Monitor, Progress
 from mgrf_registration.base.parallel import parallel_map
+from mgrf_registration.chest.clearing import cleared
 from mgrf_registration.chest.prepared import STANDARD_MM, PreparedChest, levels_of, prepare_chest
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.pair.borrowing import as_scanned, best_rough_fit
 from mgrf_registration.pair.result import Result
 from mgrf_registration.pair.settings import Settings
 from mgrf_registration.quality.identity import with_header_checks
@@ -23,20 +26,25 @@ from mgrf_registration.similarity.gibbs.anchored import field_of, learn_level
 from mgrf_registration.similarity.metrics import BY_NAME
 
 
+def prepare_scan(scan: Scan, mask: Volume | None, name: str) -> PreparedChest:
+    """All the work that does not depend on the other scan."""
+    return cleared(prepare_chest(scan.volume, mask, name))
+
+
 def register_scans(
     baseline: Scan,
     followup: Scan,
     *,
     baseline_mask: Volume | None = None,
     followup_mask: Volume | None = None,
-    prepared: Sequence[PreparedChest] | None = None,
     settings: Settings | None = None,
     guides: tuple[Array, Array] | None = None,
     progress: Progress | None = None,
     cancelled: Callable[[], bool] | None = None,
     on_affine: Callable[[Transform], None] | None = None,
+    prepared: Sequence[PreparedChest] | None = None,
 ) -> Result:
-    """See `mgrf_registration.register`. `prepared` is `prepare_scan` of both scans, if the caller has that."""
+    """See `mgrf_registration.register`. `prepared` holds both scans from `prepare_scan`, if that was already run."""
     settings, monitor = settings or Settings(), Monitor(progress, cancelled)
     metric, guides = BY_NAME[settings.metric], _checked_guides(guides, baseline, followup)
 
@@ -46,19 +54,22 @@ def register_scans(
     with monitor.phase("affine", "Aligning the lungs as a whole", 0.3):
         standard, _ = levels_of(fixed, moving, STANDARD_MM)
         model = learn_level(standard, field_of(standard))
-        transform = align_affine(fixed, moving, metric, monitor, guides=guides)
+        transform = best_affine(fixed, moving, metric, monitor, guides)
     if on_affine:
         on_affine(transform)
+    fitter, scans = SplineFitter(fixed, moving, transform, metric, monitor, guides), (baseline.volume, followup.volume)
     if settings.stage == "deformable":
         with monitor.phase("deformable", "Aligning the vessels", 0.9):
-            transform = align_spline(SplineFitter(fixed, moving, transform, metric, monitor, guides))
+            rough = best_rough_fit(fitter, *scans)
+            transform = refine_spline(rough)
     with monitor.phase("quality", "Checking the result", 1.0):
+        if not transform.spline:
+            rough = best_rough_fit(replace(fitter, monitor=Monitor(cancelled=cancelled), guides=None), *scans)
+        chests = as_scanned(rough.fitter.baseline), as_scanned(rough.fitter.followup)
         if transform.spline:
-            quality = judge(fixed, moving, transform, metric.values_correspond)
+            quality = judge(*chests, transform, metric.values_correspond)
         else:
-            fitter = SplineFitter(fixed, moving, transform, metric, Monitor(cancelled=cancelled))
-            probe = fitter.whole(rough_splines(fitter)[-1])
-            quality = judge_affine(fixed, moving, probe, metric.values_correspond)
+            quality = judge_affine(*chests, fitter.whole(rough.vessels), metric.values_correspond)
     return Result(
         transform=transform,
         quality=with_header_checks(quality, baseline.info, followup.info),
@@ -74,11 +85,6 @@ def register_scans(
         baseline_scanned=fixed.scanned,
         followup_scanned=moving.scanned,
     )
-
-
-def prepare_scan(scan: Scan, mask: Volume | None, name: str) -> PreparedChest:
-    """All the work that does not depend on the other scan. Messages call the scan `name`."""
-    return prepare_chest(scan.volume, mask, name)
 
 
 def _checked_guides(guides: tuple[Array, Array] | None, baseline: Scan, followup: Scan) -> tuple[Array, Array] | None:

@@ -19,7 +19,7 @@ from mgrf_registration.similarity.local_contrast import detail
 LEVEL_MM = 2.8  # the pyramid level that is compared: it resolves vessels, and thick slices still agree on it
 DOUBTFUL_CORRELATION = 0.425  # parts sound from spoilt regions of the benchmark cases
 _MAP_MM = 4.0
-_WINDOW_MM = 7.0  # Gaussian sigma: wide enough to hold a few vessels
+WINDOW_MM = 7.0  # Gaussian sigma: wide enough to hold a few vessels
 _LEAST_SUPPORT = 0.6
 _LOOKUP_BINS = 32
 
@@ -33,6 +33,12 @@ class DetailPair:
     baseline_lungs: Array
     followup_lungs: Array
     grid: Grid
+
+    @property
+    def overlap(self) -> float:
+        """Dice of the lungs."""
+        first, second = self.baseline_lungs, self.followup_lungs
+        return float(2 * (first & second).sum() / max(1, first.sum() + second.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +94,7 @@ def in_common_values(first: PyramidLevel, second: PyramidLevel) -> list[PyramidL
 
 def agreement_of(pair: DetailPair) -> Agreement:
     grid, lungs = pair.grid.with_spacing(_MAP_MM), pair.baseline_lungs
-    blur = _WINDOW_MM / np.sqrt(_MAP_MM**2 - LEVEL_MM**2)
+    blur = WINDOW_MM / np.sqrt(_MAP_MM**2 - LEVEL_MM**2)
     first, second = pair.baseline, pair.followup * lungs
     shared, own, other, support = parallel_map(
         lambda values: regrid(Volume(values, pair.grid), grid, blur).array,

@@ -7,7 +7,7 @@ from mgrf_registration.base.parallel import parallel_map
 from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.geometry.morphology import erode
 from mgrf_registration.geometry.separable import smooth
-from mgrf_registration.similarity.comparison import Comparison
+from mgrf_registration.similarity.comparison import Comparison, Score
 
 # Chosen by landmark error on the benchmark cases.
 _SIGMA_VOXELS, _LEAST_SIGMA_MM = 1.5, 5.0  # of the window for the local mean and deviation
@@ -55,7 +55,11 @@ def steepest(image: Array, voxels: Array, count: int) -> Array:
 def local_contrast(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array, count: int) -> Comparison:
     baseline_detail, followup_detail = parallel_map(lambda level: detail(level, _OUTLINE), (baseline, followup))
     voxels = steepest(baseline_detail, voxels, count)
-    targets = baseline_detail.take(voxels)
+    return Comparison(voxels, followup_detail, robust_difference(baseline_detail.take(voxels)))
+
+
+def robust_difference(targets: Array) -> Score:
+    """Minus the mean distance from `targets`: squared while it is small, and linear beyond."""
 
     def score(values: Array) -> tuple[float, Array]:
         difference = targets - values
@@ -63,4 +67,4 @@ def local_contrast(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array
         difference /= distance * len(values)
         return -float(distance.mean(dtype=float)), difference
 
-    return Comparison(voxels, followup_detail, score)
+    return score

@@ -1,4 +1,4 @@
-"""The search over all translations for the highest anchored energy."""
+"""Searches over all translations at once, by Fourier transform."""
 
 import numpy as np
 from scipy.fft import next_fast_len
@@ -13,6 +13,7 @@ from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalise
 from mgrf_registration.similarity.gibbs.appearance import GREYS
 
 _RANK = 3  # W[voxel, grey] is smooth in the grey, so a few products stand for all of its columns
+_UNSHARED_LUNG = 0.3  # of the smaller lungs: counts against every shift, so that slivers cannot match
 
 
 def _aligned_with(grid: Grid, other: Grid) -> Grid:
@@ -45,4 +46,22 @@ def best_translation(baseline: PyramidLevel, followup: PyramidLevel) -> Transfor
 
     energies, reach = _correlate(weights.reshape(-1, *baseline.grid.shape), images)
     shift = np.array(np.unravel_index(energies.argmax(), energies.shape)) - reach
+    return Transform.translation(grid.to_lps(shift) - baseline.grid.origin)
+
+
+def best_overlap(baseline: PyramidLevel, followup: PyramidLevel) -> Transform:
+    """The whole-voxel shift with the highest Dice of the lungs, counted only where both scans reach.
+
+    Unlike the anchored energy it treats both scans alike, so it also places a scan that holds little lung.
+    """
+    grid = _aligned_with(baseline.grid, followup.grid)
+    first = baseline.lung_share * baseline.scanned
+    scanned, second = (
+        resample(Volume(values, followup.grid), grid, fill=0).array
+        for values in (followup.scanned, followup.lung_share * followup.scanned)
+    )
+    shared, reach = _correlate(first[None], second[None])
+    sizes, _ = _correlate(np.stack([first**2, baseline.scanned]), np.stack([scanned, second**2]))
+    dice = 2 * shared / (sizes + _UNSHARED_LUNG * min((first**2).sum(), (second**2).sum()))
+    shift = np.array(np.unravel_index(dice.argmax(), dice.shape)) - reach
     return Transform.translation(grid.to_lps(shift) - baseline.grid.origin)

@@ -14,7 +14,7 @@ from mgrf_registration.alignment.pull import Pull
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.monitor import Monitor
 from mgrf_registration.chest.overlap import LEAST_VOXELS, seen_in_both
-from mgrf_registration.chest.prepared import PreparedChest, levels_of
+from mgrf_registration.chest.prepared import PreparedChest, levels_of, noise_ceiling
 from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
@@ -24,6 +24,7 @@ from mgrf_registration.similarity.metrics import Metric
 _BLANKED_FROM_MM = 5.0  # coarser levels show nothing outside the lungs
 _FINEST_PER_VOXEL = 0.75
 _THIN_VOXEL_MM, _THICK_VOXEL_POWER = 2.0, 1.5  # stiffness grows by this power of the size of larger voxels
+_NOISE_POWER = 3  # and by this power of one over the noise ceiling
 _MATCH_STRENGTH_PER_MM, _MATCH_SLACK_MM = 0.3, 2.0
 _GUIDE_SLACK_MM = 1.0  # about how well a point can be placed
 _GUIDE_WORTH_MM3 = 20_000  # of lung: a guide outweighs the image around it
@@ -73,6 +74,8 @@ class SplineFitter:
         # Large voxels hold less evidence per millilitre.
         thickness = max(1, self.voxel_mm / _THIN_VOXEL_MM) ** _THICK_VOXEL_POWER
         stiffness = step.stiffness * thickness / self.metric.spline_weight
+        if spacing_mm < _BLANKED_FROM_MM:
+            stiffness /= noise_ceiling(self.baseline, self.followup) ** _NOISE_POWER
         return self._fitted(
             spline,
             SplineSimilarity(comparison, fixed.grid, moving.grid, self.affine, spline.knots),

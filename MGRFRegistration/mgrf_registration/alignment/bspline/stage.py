@@ -1,6 +1,6 @@
 """The deformable stage: a B-spline from coarse to fine, with a discrete search wherever it gets stuck."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +9,18 @@ from mgrf_registration.alignment.bspline.fit import median_curvature
 from mgrf_registration.alignment.bspline.folding import unfolded
 from mgrf_registration.alignment.bspline.knots import faded_out
 from mgrf_registration.alignment.bspline.passes import Pass, SplineFitter
+from mgrf_registration.chest.prepared import noise_ceiling
 from mgrf_registration.geometry.spline import Spline
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.similarity.agreement import DOUBTFUL_CORRELATION, LEVEL_MM, DetailPair, agreement_of, detail_pair
+from mgrf_registration.similarity.agreement import (
+    DOUBTFUL_CORRELATION,
+    LEVEL_MM,
+    Agreement,
+    DetailPair,
+    agreement_of,
+    detail_pair,
+)
 
 # All of these were chosen by landmark error on the benchmark cases.
 _OUTLINE_PASSES = (
@@ -39,46 +47,56 @@ _LEAST_GAIN = 0.015  # in mean correlation, to search again
 _SAME_SPACING = 0.9  # a pass within this share of the finest spacing is the last
 
 
-def rough_splines(fitter: SplineFitter) -> tuple[Spline, Spline]:
-    """The spline that aligns the outlines, and the one that goes on to align the larger vessels."""
+@dataclass(frozen=True, eq=False)
+class RoughFit:
+    fitter: SplineFitter
+    outlines: Spline  # aligns the lungs' outlines
+    vessels: Spline  # goes on to align the larger vessels
+    agreement: Agreement  # under `vessels`
+
+
+def rough_fit(fitter: SplineFitter) -> RoughFit:
     splines: list[Spline] = []
     for number, step in enumerate((*_OUTLINE_PASSES, *_VESSEL_PASSES)):
         fitter.monitor.advance(0.05 * number)
         splines.append(fitter.to_images(splines[-1] if splines else None, step))
-    return splines[len(_OUTLINE_PASSES) - 1], splines[-1]
+    return RoughFit(fitter, splines[len(_OUTLINE_PASSES) - 1], splines[-1], agreement_of(_details(fitter, splines[-1])))
 
 
-def align_spline(fitter: SplineFitter) -> Transform:
-    spline = _searched(fitter, *rough_splines(fitter))
+def refine_spline(rough: RoughFit) -> Transform:
+    """The whole mapping, after the discrete search and the fine passes."""
+    fitter, spline = rough.fitter, _searched(rough)
+    compared = Volume(rough.agreement.judged, rough.agreement.grid)
     for number, step in enumerate(_FINE_PASSES):
         fitter.monitor.advance(0.6 + 0.15 * number)
-        spline = fitter.to_images(spline, replace(step, stiffness=step.stiffness * _stiffening(fitter, spline)))
+        spline = fitter.to_images(spline, replace(step, stiffness=step.stiffness * _stiffening(spline, compared)))
         if fitter.finest_mm > _SAME_SPACING * step.spacing_mm:
             break
     return fitter.whole(faded_out(unfolded(spline)))
 
 
-def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
-    """`spline`, improved by discrete searches where the vessels do not line up, for as long as that helps."""
+def _details(fitter: SplineFitter, spline: Spline) -> DetailPair:
+    return detail_pair(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
 
-    def details_of(spline: Spline) -> DetailPair:
-        return detail_pair(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
 
-    agreement = agreement_of(details_of(spline))
+def _searched(rough: RoughFit) -> Spline:
+    """The rough spline, improved by discrete searches where the vessels do not line up, for as long as that helps."""
+    fitter, spline, agreement = rough.fitter, rough.vessels, rough.agreement
+    ceiling = noise_ceiling(fitter.baseline, fitter.followup)
     # A wrong minimum bends the vessels out of shape, so the first search starts from before there was one.
-    start, pair = outlines, None
+    start, pair = rough.outlines, None
     for attempt in range(_MOST_SEARCHES):
         fitter.monitor.advance(0.3 + 0.3 * attempt / _MOST_SEARCHES)
-        doubtful_ml = agreement.below(DOUBTFUL_CORRELATION).sum() * agreement.grid.voxel_mm3 / 1000
+        doubtful_ml = agreement.below(DOUBTFUL_CORRELATION * ceiling).sum() * agreement.grid.voxel_mm3 / 1000
         if doubtful_ml < _LEAST_DOUBTFUL_ML:
             break
-        doubtful = Volume(agreement.below(_SEARCHED_BELOW_CORRELATION, 0), agreement.grid)
-        points, shifts, searched = search_shifts(pair or details_of(start), doubtful)
+        doubtful = Volume(agreement.below(_SEARCHED_BELOW_CORRELATION * ceiling, 0), agreement.grid)
+        points, shifts, searched = search_shifts(pair or _details(fitter, start), doubtful)
         if not searched.any():
             break
         targets = np.where(searched[:, None], fitter.whole(start)(points + shifts), fitter.whole(spline)(points))
         start = fitter.to_images(fitter.to_points(spline, points, targets, _MATCHES_PASS), _VESSEL_PASSES[-1])
-        pair = details_of(start)
+        pair = _details(fitter, start)
         found = agreement_of(pair)
         gain = found.mean - agreement.mean
         if gain > 0:
@@ -88,7 +106,7 @@ def _searched(fitter: SplineFitter, outlines: Spline, spline: Spline) -> Spline:
     return spline
 
 
-def _stiffening(fitter: SplineFitter, spline: Spline) -> float:
+def _stiffening(spline: Spline, lungs: Volume) -> float:
     """The factor on a fine pass's stiffness: high if the motion so far is smooth, so that noise does not bend it."""
-    found = median_curvature(spline, fitter.baseline.lungs)
+    found = median_curvature(spline, lungs)
     return float(np.clip((_TYPICAL_CURVATURE / max(found, 1e-6)) ** 2, *_STIFFNESS_RANGE))

@@ -13,7 +13,7 @@ from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import LOW_CONFIDENCE
 from mgrf_registration.pair.result import Result
-from mgrf_registration.quality.verdict import place_in_lungs
+from mgrf_registration.quality.places import place_name
 
 _GRID_MM = 4.0
 _LEAST_GAP_ML = 5.0  # smaller ones count towards the totals, and are not listed
@@ -84,7 +84,8 @@ def _gaps(result: Result, reason: Reason, mask: Volume) -> list[Unsearched]:
     labels, count = ndimage.label(_larger_parts(mask, _LEAST_GAP_ML).array)
     parts = (mask.with_array(labels == number + 1) for number in range(count))
     centred = ((part, part.grid.to_lps(np.argwhere(part.array).mean(axis=0))) for part in parts)
-    return [Unsearched(reason, place_in_lungs(at, result.baseline_lungs), _ml(part), at) for part, at in centred]
+    corners = result.baseline_lungs.nonzero_corners()
+    return [Unsearched(reason, place_name(at, corners), _ml(part), at) for part, at in centred]
 
 
 def _larger_parts(mask: Volume, least_ml: float) -> Volume:
