@@ -157,12 +157,18 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/batch/summary_page.py
   mgrf_registration/batch/task.py
   mgrf_registration/chest/__init__.py
+  mgrf_registration/chest/clearing.py
+  mgrf_registration/chest/haze.py
   mgrf_registration/chest/hounsfield.py
   mgrf_registration/chest/level.py
   mgrf_registration/chest/lungs.py
+  mgrf_registration/chest/masses.py
+  mgrf_registration/chest/noise.py
   mgrf_registration/chest/overlap.py
   mgrf_registration/chest/prepared.py
   mgrf_registration/chest/scan.py
+  mgrf_registration/chest/scanned.py
+  mgrf_registration/chest/sharing.py
   mgrf_registration/cli/__init__.py
   mgrf_registration/cli/advice.py
   mgrf_registration/cli/batch.py
@@ -258,6 +264,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/table.py
   mgrf_registration/nodules/tracking.py
   mgrf_registration/pair/__init__.py
+  mgrf_registration/pair/borrowing.py
   mgrf_registration/pair/difference/__init__.py
   mgrf_registration/pair/difference/extremes.py
   mgrf_registration/pair/difference/matched.py
@@ -265,6 +272,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/pair/difference/sharpness.py
   mgrf_registration/pair/difference/signs.py
   mgrf_registration/pair/difference/spots.py
+  mgrf_registration/pair/energy_maps.py
   mgrf_registration/pair/map_styles.py
   mgrf_registration/pair/maps.py
   mgrf_registration/pair/pipeline.py
@@ -282,8 +290,13 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/quality/assessment.py
   mgrf_registration/quality/confidence.py
   mgrf_registration/quality/identity.py
+  mgrf_registration/quality/places.py
+  mgrf_registration/quality/reasons.py
+  mgrf_registration/quality/scale.py
   mgrf_registration/quality/signals.py
+  mgrf_registration/quality/spots.py
   mgrf_registration/quality/verdict.py
+  mgrf_registration/quality/wall.py
   mgrf_registration/report/__init__.py
   mgrf_registration/report/alignment.py
   mgrf_registration/report/content.py

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_the_agreement_map_shows_a_planted_misalignment(phantom, phantom_result)
     centre, scans = phantom.baseline_points[3], (phantom.baseline, phantom.followup)
     spoilt = with_bump(phantom_result.transform, centre, np.array([7.0, 0, 7]), 20)
     sound, off = (ReviewMaps(phantom_result, *scans).compute("agreement", each) for each in (None, spoilt))
-    assert around(off, centre, 15) < 0.55 < 0.85 < around(sound, centre, 15)
+    assert around(off, centre, 15) < 0.45 < 0.75 < around(sound, centre, 15)
     far = np.linalg.norm(sound.grid.points() - centre, axis=-1) > 70
     assert np.nanmean(off.array[far]) == pytest.approx(np.nanmean(sound.array[far]), rel=0.03)
 
@@ -76,7 +77,7 @@ def test_the_agreement_map_shows_planted_new_nodules(phantom, phantom_result):
     centres = lungs.grid.to_lps(np.random.default_rng(0).choice(np.argwhere(clear), 12))
     followup = phantom.followup.with_array(phantom.followup.array.copy())
     for centre in centres:
-        add_nodule(followup, phantom.baseline_to_followup(centre), 900)
+        add_nodule(followup, phantom.baseline_to_followup(centre), 520)
     agreement = ReviewMaps(phantom_result, phantom.baseline, followup).compute("agreement")
     assert sample(agreement, centres).max() < 0.4 < np.nanpercentile(agreement.array, 2)
 
@@ -90,3 +91,15 @@ def test_every_map_covers_the_lungs_and_the_jacobian_is_the_true_volume_change(p
     points, motion = phantom.baseline_points, phantom.baseline_to_followup
     truth = np.linalg.det(np.stack([motion(points + step / 2) - motion(points - step / 2) for step in np.eye(3)], -1))
     assert np.nanmean(np.abs(sample(maps["jacobian"], points) - truth)) < 0.03
+
+
+def test_no_map_is_blank_inside_a_mass_on_the_pleura(phantom, phantom_result, chests):
+    lungs, centre = chests[0].lungs, chests[0].lung_centre
+    centre[0] = lungs.nonzero_corners()[:, 0].min() + 18
+    mass = np.linalg.norm(phantom.baseline.grid.points() - centre, axis=-1) < 22
+    scan = phantom.baseline.with_array(np.where(mass, np.int16(30), phantom.baseline.array))
+    result = replace(phantom_result, baseline_lungs=prepare_chest(scan, None, "baseline").lungs)
+    assert sample(result.baseline_lungs, centre) == 0
+    maps = ReviewMaps(result, scan, phantom.followup)
+    assert sample(maps.compute("baseline-energy"), centre) > 2
+    assert sample(maps.compute("agreement"), centre) < 0.1

@@ -38,12 +38,12 @@ class MapStyle:
         return np.nan_to_num(np.stack([np.interp(values, stops, each) for each in np.transpose(self.colours)], -1))
 
 
-def _energy(title: str, meaning: str, *, follows_transform: bool = False) -> MapStyle:
+def _energy(title: str, meaning: str, *, top: float = 4, follows_transform: bool = False) -> MapStyle:
     return MapStyle(
         title=title,
         legend="Energy",
         meaning=meaning,
-        limits=(0, 4),
+        limits=(0, top),
         ends=("mixed texture", "evenly dark or dense"),
         colours=_HEAT,
         follows_transform=follows_transform,
@@ -56,7 +56,7 @@ _TEXTURE = (
 )
 _FIGURE_4 = (
     "The baseline's Gibbs energy on the neighbours that {} picks among all within 2 cm. Compare it with {}: "
-    "the more neighbours, the flatter the map. It shows texture, not how well the scans are aligned."
+    "the more neighbours, the flatter the map. High is evenly dense or dark. It does not show alignment."
 )
 
 MAP_STYLES = {
@@ -107,6 +107,6 @@ MAP_STYLES = {
     ),
     "baseline-energy": _energy("Gibbs energy of the baseline", _TEXTURE),
     "followup-energy": _energy("Gibbs energy of the registered follow-up", _TEXTURE, follows_transform=True),
-    "lcdg-energy": _energy("Paper's Figure 4: LCDG neighbours", _FIGURE_4.format("LCDG", "plain EM")),
-    "em-energy": _energy("Paper's Figure 4: plain-EM neighbours", _FIGURE_4.format("plain EM", "LCDG")),
+    "lcdg-energy": _energy("Paper's Figure 4: LCDG neighbours", _FIGURE_4.format("LCDG", "plain EM"), top=1.5),
+    "em-energy": _energy("Paper's Figure 4: plain-EM neighbours", _FIGURE_4.format("plain EM", "LCDG"), top=1.5),
 }
