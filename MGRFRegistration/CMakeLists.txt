@@ -5,11 +5,15 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistration.py
   MGRFRegistrationLib/__init__.py
   MGRFRegistrationLib/panels/__init__.py
+  MGRFRegistrationLib/panels/categories.py
+  MGRFRegistrationLib/panels/changes.py
   MGRFRegistrationLib/panels/compare.py
   MGRFRegistrationLib/panels/cursor.py
   MGRFRegistrationLib/panels/dialogs.py
   MGRFRegistrationLib/panels/export.py
+  MGRFRegistrationLib/panels/focus.py
   MGRFRegistrationLib/panels/frame.py
+  MGRFRegistrationLib/panels/history.py
   MGRFRegistrationLib/panels/landmark_files.py
   MGRFRegistrationLib/panels/landmarks.py
   MGRFRegistrationLib/panels/maps.py
@@ -26,17 +30,22 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/panels/settings.py
   MGRFRegistrationLib/panels/sources.py
   MGRFRegistrationLib/panels/stage.py
+  MGRFRegistrationLib/panels/study.py
   MGRFRegistrationLib/panels/tables.py
   MGRFRegistrationLib/panels/tones.py
   MGRFRegistrationLib/scene/__init__.py
   MGRFRegistrationLib/scene/alignment.py
+  MGRFRegistrationLib/scene/changes.py
   MGRFRegistrationLib/scene/child.py
   MGRFRegistrationLib/scene/computation.py
   MGRFRegistrationLib/scene/computations.py
   MGRFRegistrationLib/scene/coordinates.py
   MGRFRegistrationLib/scene/dates.py
+  MGRFRegistrationLib/scene/dicom_files.py
   MGRFRegistrationLib/scene/events.py
   MGRFRegistrationLib/scene/exports.py
+  MGRFRegistrationLib/scene/findings.py
+  MGRFRegistrationLib/scene/histories.py
   MGRFRegistrationLib/scene/landmark_files.py
   MGRFRegistrationLib/scene/landmarks.py
   MGRFRegistrationLib/scene/maps.py
@@ -46,8 +55,8 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/nodule_segments.py
   MGRFRegistrationLib/scene/nodules.py
   MGRFRegistrationLib/scene/outlines.py
+  MGRFRegistrationLib/scene/outputs.py
   MGRFRegistrationLib/scene/registration.py
-  MGRFRegistrationLib/scene/report.py
   MGRFRegistrationLib/scene/review.py
   MGRFRegistrationLib/scene/scan_info.py
   MGRFRegistrationLib/scene/scan_list.py
@@ -55,6 +64,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/sources.py
   MGRFRegistrationLib/scene/state.py
   MGRFRegistrationLib/scene/store.py
+  MGRFRegistrationLib/scene/study.py
   MGRFRegistrationLib/scene/transforms.py
   MGRFRegistrationLib/scene/volumes.py
   MGRFRegistrationLib/scene/watcher.py
@@ -84,6 +94,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/worker/__init__.py
   MGRFRegistrationLib/worker/channel.py
   MGRFRegistrationLib/worker/launch.py
+  MGRFRegistrationLib/worker/outputs.py
   MGRFRegistrationLib/worker/tasks.py
   MGRFRegistrationLib/worker/transfer.py
   mgrf_registration/__init__.py
@@ -368,9 +379,12 @@ set(MODULE_PYTHON_RESOURCES
 
 set(PROJECT_RESOURCES
   Resources/Icons/MGRFRegistration.png
+  Resources/UI/MGRFRegistrationCategories.ui
+  Resources/UI/MGRFRegistrationChanges.ui
   Resources/UI/MGRFRegistrationCompare.ui
   Resources/UI/MGRFRegistrationCursor.ui
   Resources/UI/MGRFRegistrationExport.ui
+  Resources/UI/MGRFRegistrationHistory.ui
   Resources/UI/MGRFRegistrationLandmarkFiles.ui
   Resources/UI/MGRFRegistrationLandmarks.ui
   Resources/UI/MGRFRegistrationMaps.ui
@@ -383,6 +397,7 @@ set(PROJECT_RESOURCES
   Resources/UI/MGRFRegistrationSettings.ui
   Resources/UI/MGRFRegistrationSources.ui
   Resources/UI/MGRFRegistrationStage.ui
+  Resources/UI/MGRFRegistrationStudy.ui
   )
 
 slicerMacroBuildScriptedModule(

@@ -21,11 +21,15 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mgrf_registration.api.measuring import MeasuredNodule
+    from mgrf_registration.api.study_nodules import Histories
     from mgrf_registration.landmarks.errors import LandmarkErrors
+    from mgrf_registration.nodules.changes.found import FoundChanges
     from mgrf_registration.nodules.nodule import Nodule
     from mgrf_registration.pair.result import Result
     from mgrf_registration.phantom import PhantomPair
+    from mgrf_registration.study.linked import LinkedScans
     from MGRFRegistrationLib.scene.nodes import Node
+    from MGRFRegistrationLib.scene.outputs import Outputs
 
 
 class MGRFRegistration(ScriptedLoadableModule):
@@ -58,7 +62,7 @@ def _on_scene_loaded(scene: Any, _event: str) -> None:
 def _load_sample(_source: Any) -> None:
     with slicer.util.tryWithErrorDisplay(_("The sample could not be made."), waitCursor=True):
         logic = MGRFRegistrationLogic()
-        logic.loadSample()
+        logic.loadSampleStudy()
         slicer.util.setSliceViewerLayers(background=logic.review.scans.node("baseline"), fit=True)
 
 
@@ -70,7 +74,7 @@ def _offer_sample_data() -> None:
 
     SampleData.SampleDataLogic.registerCustomSampleDataSource(
         category="MGRF Registration",
-        sampleName="Simulated chest CT pair",
+        sampleName="Simulated chest CTs",
         uris="",
         customDownloader=_load_sample,
         thumbnailFileName=resource_path("Icons/MGRFRegistration.png"),
@@ -83,7 +87,7 @@ class MGRFRegistrationWidget(ScriptedLoadableModuleWidget):
 
         ScriptedLoadableModuleWidget.setup(self)
         self.logic = MGRFRegistrationLogic()
-        self.panel = Panel(self.logic.review, self.layout)
+        self.panel = Panel(self.logic.review, self.logic.findings, self.layout)
         if getattr(self.parent, "isEntered", False):  # Reload sets the module up again without entering it
             self.enter()
 
@@ -102,10 +106,12 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
     """For scripts, with or without a main window. Calls block, and raise InputError for input that is refused."""
 
     def __init__(self) -> None:
+        from MGRFRegistrationLib.scene.findings import ReviewFindings
         from MGRFRegistrationLib.scene.review import Review
 
         ScriptedLoadableModuleLogic.__init__(self)
         self.review = Review()
+        self.findings = ReviewFindings(self.review)
 
     def register(
         self,
@@ -136,7 +142,7 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         return self.review.alignment.state.affine_node
 
     def openResult(self, folder: str, baselinePath: str | None = None, followupPath: str | None = None) -> Result:
-        """Load a folder of `mgrf register` or `mgrf batch`. The paths are for scans that have moved."""
+        """Load a folder of `mgrf register`, `batch` or `study`. The paths are for scans that have moved."""
         from MGRFRegistrationLib.scene.sources import open_folder
 
         open_folder(self.review, str(folder), [baselinePath, followupPath]).wait()
@@ -151,6 +157,40 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         pair = make_phantom_pair(spacingMm)
         add_sample(self.review, sample_scans(pair))
         return pair
+
+    def loadSampleStudy(self, spacingMm: float = 1.5) -> None:
+        """Add three simulated scans, and choose the first two."""
+        from MGRFRegistrationLib.scene.sources import add_sample
+        from MGRFRegistrationLib.worker.tasks import sample_study_scans
+
+        add_sample(self.review, sample_study_scans(spacingMm))
+
+    def registerStudy(
+        self, volumeNodes: Sequence[Node], *, stage: str = "deformable", metric: str = "gibbs"
+    ) -> LinkedScans:
+        """Align dated scans, given in any order, and choose the last two. Nodules are then followed through all."""
+        from mgrf_registration.pair.settings import Settings
+
+        study = self.findings.study
+        with self.review.editing():
+            self.review.scans.choose(*[*volumeNodes, None, None][:2])
+            study.set_scans(volumeNodes)
+            self.review.scans.choose(*[*study.nodes[-2:], None, None][:2])
+        study.register(Settings(stage=stage, metric=metric)).wait()
+        return study.linked()
+
+    def noduleHistories(self) -> Histories:
+        """Each nodule on every scan of the study."""
+        return self.findings.followed_through_study()
+
+    def findChanges(self) -> FoundChanges:
+        """Proposals of what is new, gone, larger or smaller. None is a finding until it is accepted."""
+        self.findings.changes.search(self.review.computations).wait()
+        return self.findings.changes.require_found()
+
+    def decideChange(self, label: str, decision: str) -> None:
+        """`decision` is "accepted", "rejected" or "open"."""
+        self.findings.changes.decide(label, decision)
 
     def importLandmarks(self, baselinePath: str, followupPath: str, convention: str | None = None) -> None:
         from MGRFRegistrationLib.scene.landmark_files import import_landmarks
@@ -173,23 +213,33 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
     def followNodule(self, ras: Sequence[float], scan: str = "baseline", label: str = "") -> Nodule:
         """Outline the nodule at an RAS point of the "baseline" or the "followup", and in the other if registered."""
         from MGRFRegistrationLib.scene.coordinates import to_lps
-        from MGRFRegistrationLib.scene.nodules import Nodules
 
-        nodules = Nodules(self.review)
-        key = nodules.follow(scan, to_lps(list(ras)), label)
-        return nodules.by_key()[key]
+        self.findings.histories.catch_up()
+        key = self.findings.nodules.follow(scan, to_lps(list(ras)), label)
+        self.findings.histories.catch_up()
+        return self.findings.nodules.by_key()[key]
 
     def noduleRecords(self) -> list[dict[str, Any]]:
         """Each nodule's figures after any edits, as nodules.json has them."""
-        from MGRFRegistrationLib.scene.nodules import Nodules
+        return self.findings.followed().records()
 
-        return Nodules(self.review).followed().records()
+    def dictationText(self) -> str:
+        """The findings as plain text. Like the report and the export, it covers the study if there is one."""
+        return self._outputs().dictation()
 
     def saveReport(self, path: str, *, identify: bool = False) -> None:
-        """One HTML page, and CSV files beside it. The patient's name and ID appear only with `identify`."""
-        from MGRFRegistrationLib.scene.report import start_report
+        """One HTML page, and its text and tables beside it. The patient's name and ID appear only with `identify`."""
+        self._outputs().save_report(str(path), identify=identify, on_done=lambda _written: None).wait()
 
-        start_report(self.review, str(path), identify=identify, on_done=lambda _written: None).wait()
+    def exportDicom(self, folder: str | None = None) -> None:
+        """Into a folder, or else into Slicer's DICOM database."""
+        outputs, ignore = self._outputs(), lambda _written: None
+        (outputs.save_dicom(str(folder), ignore) if folder else outputs.add_to_database(ignore)).wait()
+
+    def _outputs(self) -> Outputs:
+        from MGRFRegistrationLib.scene.outputs import Outputs
+
+        return Outputs(self.review, self.findings, of_study=self.findings.covers_study)
 
     def createWarpedVolume(self) -> Node:
         """The follow-up on the baseline's grid, as an ordinary volume."""

@@ -9,6 +9,7 @@ import vtk
 from host import desktop as host
 from host.pythonqt import qt
 from host.segment_editor import SegmentEditor
+from mgrf_registration import find_changes
 from mgrf_registration.store.packed import pack_result
 from MGRFRegistrationLib.scene.registration import describe_inputs, keep_result
 from MGRFRegistrationLib.scene.sources import add_sample
@@ -77,3 +78,8 @@ def opened(monkeypatch):
     paths = []
     monkeypatch.setattr(qt, "QDesktopServices", SimpleNamespace(openUrl=lambda url: paths.append(url.toLocalFile())))
     return paths
+
+
+@pytest.fixture(scope="session")
+def found_changes(phantom_result):
+    return find_changes(phantom_result)

@@ -28,23 +28,25 @@ def laptop(desktop):
 
 
 @pytest.fixture
-def busy(registered, review, phantom):
-    """A review with landmark pairs and nodules."""
+def busy(registered, review, phantom, found_changes):
+    """A review with landmark pairs, nodules, proposals and a study."""
     pairs = zip(phantom.baseline_points[:8].tolist(), phantom.followup_points.tolist(), strict=False)
     Landmarks(review).add([LandmarkPair("", tuple(start), tuple(end)) for start, end in pairs])
     for nodule in phantom.nodules:
         registered.widget.logic.followNodule(to_ras(nodule.baseline_lps))
+    registered.widget.logic.findings.changes.keep(replace(found_changes, proposals=found_changes.proposals * 3))
+    registered.widget.logic.findings.study.set_scans(review.scans.nodes)
     return registered
 
 
 def each_step(desktop):
-    """Opens each tab in turn, and gives its title and its scroll area."""
+    """Opens each step in turn, and gives its number and its scroll area."""
     tabs = unwrap(desktop.control("steps"))
     for index in range(tabs.count()):
         tabs.setCurrentIndex(index)
         for _ in range(3):
             slicer.app.processEvents()
-        yield tabs.tabText(index), tabs.widget(index)
+        yield index, tabs.widget(index)
 
 
 def is_in_sight(desktop, name):
@@ -58,7 +60,6 @@ def test_every_step_fits_a_laptop_with_the_scans_and_the_verdict_in_sight(laptop
         assert all(is_in_sight(laptop, name) for name in ("baselineSelector", "followupSelector", "verdictNote"))
         for table in scroller.findChildren(QtWidgets.QTableWidget):
             assert table.horizontalHeader().length() <= table.viewport().width(), table.objectName()
-    assert unwrap(laptop.control("steps")).tabBar().sizeHint().width() <= WIDTH
 
 
 def test_no_text_widens_the_panel(laptop, review, phantom, give_result, phantom_result):

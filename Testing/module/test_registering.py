@@ -10,6 +10,7 @@ from host.pythonqt import unwrap
 from mgrf_registration import InputError
 from mgrf_registration.geometry.volume import Volume
 from MGRFRegistrationLib.scene.volumes import add_volume_node
+from MGRFRegistrationLib.worker import tasks
 
 
 def shown_name(desktop):
@@ -62,8 +63,9 @@ def test_the_sample_is_offered_in_sample_data_and_in_the_panel(desktop, review, 
     desktop.click("sampleButton")
     desktop.wait_until(lambda: desktop.control("registerButton").enabled)
     assert "180 days" in desktop.control("datesNote").text
+    assert len(desktop.widget.logic.findings.study.nodes) == 3
     desktop.close_scene()
-    monkeypatch.setattr("mgrf_registration.phantom.make_phantom_pair", lambda spacing: phantom)
+    monkeypatch.setattr(tasks, "sample_study_scans", lambda _spacing: tasks.sample_scans(phantom))
     (source,) = slicer.modules.sampleDataSources["MGRF Registration"]
     source.customDownloader(source)
     assert np.array_equal(slicer.util.arrayFromVolume(review.scans.node("followup")), phantom.followup.array)

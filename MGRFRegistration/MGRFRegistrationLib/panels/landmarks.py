@@ -63,10 +63,7 @@ class LandmarksSection(Section):
         self._summary.fit_height()
         self.show(ui.summaryTable, ui.summaryTable.rowCount > 0)
         selected = pairs.get(self._pairs.selected or 0)
-        if selected is None:
-            ui.pairsTable.clearSelection()
-        elif ui.pairsTable.currentRow() != self._keys.index(self._selected) or not ui.pairsTable.selectedItems():
-            ui.pairsTable.setCurrentCell(self._keys.index(self._selected), _NAME_COLUMN)
+        self._table.select(self._keys.index(self._selected) if selected else None)
         ui.placeButton.checked = self._pairs.awaited is not None
         looking = _("Looking for branch points...") if is_running(self._search) else ""
         no_selection = no_scans or ("" if selected else _("Select a pair in the table."))
@@ -103,7 +100,7 @@ class LandmarksSection(Section):
         self.ui.toleranceBox.value = tolerance
         rows = []
         for row, (pair, flag) in enumerate(zip(errors.pairs, errors.flags, strict=True)):
-            cells = [Cell(pair.label, is_editable=True)]
+            cells = [Cell(pair.label, is_editable=True, is_name=True)]
             for stage in ERROR_STAGES:
                 mm = float(errors.errors_mm[stage][row]) if stage in errors.errors_mm else math.nan
                 is_too_far = stage == current and not flag and mm > tolerance

@@ -12,28 +12,30 @@ from mgrf_registration.nodules.table import change_texts
 from MGRFRegistrationLib.panels.tables import Cell
 from MGRFRegistrationLib.panels.tones import Tone
 
+# No measurable change is not marked as good: slow growth can hide within the uncertainty.
+CHANGE_TONES = {Change.GROWTH: Tone.ALARM, Change.NOT_MEASURABLE: Tone.PLAIN, Change.SMALLER: Tone.GOOD}
+STATUS_TONES = {Status.NEW: Tone.ALARM, Status.RESOLVED: Tone.GOOD}
 _GUIDELINES = ("BTS 2015", "Lung-RADS 2022")
 _MISSING = "-"
 
 
-def finding_of(nodule: Nodule, days: float | None) -> tuple[str, Tone | None]:
-    """No measurable change is not marked as good: slow growth can hide within the uncertainty."""
+def finding_of(nodule: Nodule, days: float | None) -> tuple[str, Tone]:
     status = nodule.status(days)
     if growth := nodule.growth(days):
-        return growth.change, {Change.GROWTH: Tone.ALARM, Change.SMALLER: Tone.GOOD}.get(growth.change)
+        return growth.change, CHANGE_TONES[growth.change]
     if status is Status.MATCHED:
         return _("not comparable"), Tone.CAUTION
     if status is Status.UNMATCHED and _was_not_sought(nodule):
-        return _("one scan only"), None
-    return status, {Status.NEW: Tone.ALARM, Status.RESOLVED: Tone.GOOD}.get(status, Tone.CAUTION)
+        return _("one scan only"), Tone.PLAIN
+    return status, STATUS_TONES.get(status, Tone.CAUTION)
 
 
 def list_row(nodule: Nodule, days: float | None) -> list[Cell]:
     (finding, tone), growth = finding_of(nodule, days), nodule.growth(days)
     volumes = [f"{figures.volume_mm3:.0f}" if (figures := nodule.on(side).figures) else _MISSING for side in SIDES]
     return [
-        Cell(nodule.label, is_editable=True, swatch=tone),
-        Cell(finding, tone=tone),
+        Cell(nodule.label, is_editable=True, is_name=True, swatch=tone),
+        Cell(finding, tone=None if tone is Tone.PLAIN else tone),
         Cell(" \u2192 ".join(volumes), True),
         Cell(f"{growth.volume_change_percent:+z.0f} %" if growth else "", True),
     ]
@@ -56,7 +58,7 @@ def guideline_flags(nodule: Nodule, days: float | None) -> str:
 
 def figure_rows(nodule: Nodule, days: float | None) -> list[list[Cell]]:
     """A title, each scan's figure, and the change."""
-    growth, both = nodule.growth(days), [nodule.on(side).figures for side in SIDES]
+    growth, both = nodule.growth(days), [nodule.corrected(days).on(side).figures for side in SIDES]
 
     def row(title: str, text: Callable[[Figures], str], change_mm: float | None = None) -> list[Cell]:
         change = "" if change_mm is None else f"{change_mm:+z.1f}"

@@ -17,8 +17,6 @@ from MGRFRegistrationLib.panels.tables import Table
 from MGRFRegistrationLib.panels.tones import Tone
 from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.events import Observations, make_timer
-from MGRFRegistrationLib.scene.nodes import Node
-from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.outlines import has_other_segments
 from MGRFRegistrationLib.views.outline_editor import edit_outline
 
@@ -29,21 +27,19 @@ class NodulesSection(Section):
     UI = "Nodules"
 
     def setup(self) -> None:
-        ui, self._nodules = self.ui, Nodules(self.review)
+        ui, self._nodules, self._focus = self.ui, self.findings.nodules, self.workspace.focus
         self._table, self._figures = (
             Table(ui.nodulesTable, fitted_columns=[0, 2, 3]),
             Table(ui.figuresTable, fitted_columns=[0, 3]),
         )
         ui.noduleFlags.toolTip = f"<p>{RULES}</p>"
-        self._record: Node | None = None
         self._keys: list[int] = []
-        self._selected: int | None = None
-        self._is_dragging = False
         self._observations, self._soon = Observations(), make_timer(self._on_edit_settled)
         self._edit_buttons = {"baseline": ui.editBaselineButton, "followup": ui.editFollowupButton}
         self.on(ui.addNoduleButton, "clicked(bool)", self._set_adding)
         self.on(ui.deleteNoduleButton, "clicked()", lambda: self._nodules.remove(self._key))
-        self.on(ui.nodulesTable, "cellClicked(int,int)", lambda row, _column: self._go_to(self._keys[row]))
+        self.on(ui.nodulesTable, "cellClicked(int,int)", lambda row, _column: self._focus.go_to_nodule(self._keys[row]))
+        self.on(ui.nodulesTable, "itemSelectionChanged()", self._follow_selection)
         self.on(ui.nodulesTable, "cellChanged(int,int)", self._on_name_edited)
         for side in SIDES:
             self.on(self._edit_buttons[side], "clicked()", lambda side=side: self._edit(side))
@@ -51,17 +47,11 @@ class NodulesSection(Section):
 
     def refresh(self) -> None:
         ui, review = self.ui, self.review
-        if self._record is not review.record:
-            self._record, self._selected, self._is_dragging = review.record, None, False
-        if not self._is_dragging:
-            self._nodules.catch_up()
         nodules, days = self._nodules.by_key() if review.scans.usable_sides else {}, days_apart(review)
         self._keys = list(nodules)
-        if self._selected not in nodules:
-            self._selected = self._keys[-1] if nodules else None
         self._observe_nodes()
         self._show_table(nodules, days)
-        self._show_details(nodules.get(self._selected or 0), days)
+        self._show_details(nodules.get(self._focus.key or 0), days)
         is_adding = self.views.is_picking_for(self._on_point)
         ui.addNoduleButton.checked = is_adding
         self.enable(ui.addNoduleButton, self._nodules.why_not_measurable())
@@ -72,15 +62,13 @@ class NodulesSection(Section):
 
     @property
     def _key(self) -> int:
-        assert self._selected is not None
-        return self._selected
+        assert self._focus.key is not None
+        return self._focus.key
 
     def _show_table(self, nodules: dict[int, Nodule], days: float | None) -> None:
         self._table.fill([nodule_texts.list_row(nodule, days) for nodule in nodules.values()])
         self._table.fit_height(most_rows=_ROWS_IN_SIGHT)
-        table = self.ui.nodulesTable
-        if nodules and (table.currentRow() != self._keys.index(self._key) or not table.selectedItems()):
-            table.setCurrentCell(self._keys.index(self._key), 0)
+        self._table.select(self._keys.index(self._key) if nodules else None)
 
     def _show_details(self, nodule: Nodule | None, days: float | None) -> None:
         ui, none_yet = self.ui, "" if nodule else _("There are no nodules yet.")
@@ -97,7 +85,7 @@ class NodulesSection(Section):
             self._figures.fill(nodule_texts.figure_rows(nodule, days))
             self._figures.fit_height()
             headline = nodule_texts.headline(nodule, days, is_lone=self.review.scans.is_lone)
-            tone = nodule_texts.finding_of(nodule, days)[1] or Tone.PLAIN
+            tone = nodule_texts.finding_of(nodule, days)[1]
             flags, notes = nodule_texts.guideline_flags(nodule, days), notes_on(nodule, days)
             if any(has_other_segments(self._nodules.segments.node(self._key, side)) for side in SIDES):
                 notes.append(_("Added segments are not measured. To change the outline, press Edit and paint."))
@@ -114,16 +102,12 @@ class NodulesSection(Section):
         with self.showing_errors():
             with slicer.util.WaitCursor():
                 key = self._nodules.follow(side, lps)
-            self._go_to(key)
+            self._focus.go_to_nodule(key)
 
-    def _go_to(self, key: int) -> None:
-        self.views.set_mode("side-by-side")
-        with self.review.editing():
-            self._selected = key
-            self._nodules.restore_nodes(key)
-            nodule = self._nodules.by_key()[key]
-            sizes = [figures.long_mm for side in SIDES if (figures := nodule.on(side).figures)]
-            self.views.centre(nodule.baseline.point, nodule.followup.point, max(sizes, default=None))
+    def _follow_selection(self) -> None:
+        """The arrow keys, too, move it."""
+        if items := self.ui.nodulesTable.selectedItems():
+            self._focus.go_to_nodule(self._keys[items[0].row()])
 
     def _on_name_edited(self, row: int, column: int) -> None:
         self._nodules.rename(self._keys[row], self.ui.nodulesTable.item(row, column).text())
@@ -147,10 +131,10 @@ class NodulesSection(Section):
                 self._observations.add(node, [kind.SourceRepresentationModified, kind.SegmentRemoved], self._on_edited)
 
     def _on_drag_started(self, _points: Any) -> None:
-        self._is_dragging = True
+        self._focus.is_dragging = True
 
     def _on_edited(self, _node: Any) -> None:
-        self._is_dragging = False
+        self._focus.is_dragging = False
         self._soon.start()
 
     def _on_edit_settled(self) -> None:

@@ -6,10 +6,8 @@ from slicer.i18n import tr as _
 from mgrf_registration.pair.result import Result
 from mgrf_registration.quality.assessment import Verdict
 from MGRFRegistrationLib.panels.section import Section
-from MGRFRegistrationLib.panels.tones import Tone
+from MGRFRegistrationLib.panels.tones import VERDICT_TONES, Tone
 from MGRFRegistrationLib.scene.nodes import Node
-
-_TONES = {Verdict.GOOD: Tone.GOOD, Verdict.CHECK: Tone.CAUTION, Verdict.FAILED: Tone.ALARM}
 
 
 class RegisterSection(Section):
@@ -33,7 +31,9 @@ class RegisterSection(Section):
         self.show(ui.progressBar, is_running)
         self._show_progress()
         result = None if is_running else self.review.alignment.result
-        self.say(ui.verdictNote, _verdict_text(result) if result else "", _TONES[result.verdict] if result else None)
+        self.say(
+            ui.verdictNote, _verdict_text(result) if result else "", VERDICT_TONES[result.verdict] if result else None
+        )
         self.show(ui.reasonsButton, result is not None and result.verdict != Verdict.GOOD)
 
     def _register(self) -> None:

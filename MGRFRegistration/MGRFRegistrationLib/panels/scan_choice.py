@@ -7,6 +7,7 @@ import vtk
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.sides import SIDES
+from mgrf_registration.chest.scan import ScanInfo
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
@@ -81,15 +82,16 @@ def scan_texts(scans: list[ListedScan]) -> list[str]:
     ]
 
 
-def _scan_text(scan: ListedScan, with_patient: bool) -> str:
-    info = scan.info
+def series_text(info: ScanInfo, node_name: str) -> str:
     number = f"#{info.series_number} " if info.series_number else ""
     series = info.series_description and number + info.series_description
-    parts = (
-        with_patient and info.patient_id,
-        info.scan_date and info.scan_date.isoformat(),
-        info.slice_thickness_mm and f"{info.slice_thickness_mm:.3g} mm",
-        info.kernel,
-        series or scan.node.GetName(),
-    )
+    return _joined(info.slice_thickness_mm and f"{info.slice_thickness_mm:.3g} mm", info.kernel, series or node_name)
+
+
+def _scan_text(scan: ListedScan, with_patient: bool) -> str:
+    info = scan.info
+    return _joined(with_patient and info.patient_id, info.scan_date, series_text(info, scan.node.GetName()))
+
+
+def _joined(*parts: object) -> str:
     return _SEPARATOR.join(str(part) for part in parts if part)

@@ -12,10 +12,12 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.messages import describe
 from MGRFRegistrationLib.panels.dialogs import FileDialogs, show_refusal
+from MGRFRegistrationLib.panels.focus import Focus
 from MGRFRegistrationLib.panels.frame import Frame
 from MGRFRegistrationLib.panels.resources import resource_path
 from MGRFRegistrationLib.panels.tones import Tone
 from MGRFRegistrationLib.scene.events import Signal
+from MGRFRegistrationLib.scene.findings import ReviewFindings
 from MGRFRegistrationLib.scene.registration import Registration
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views.review_views import ReviewViews
@@ -28,6 +30,8 @@ class Workspace:
     review: Review
     views: ReviewViews
     registration: Registration
+    findings: ReviewFindings
+    focus: Focus
     frame: Frame
     dialogs: FileDialogs
     verdict_wanted: Signal  # asks for the step that gives the verdict's reasons
@@ -45,6 +49,7 @@ class Section:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.review, self.views = workspace, workspace.review, workspace.views
+        self.findings = workspace.findings
         self.widget = slicer.util.loadUI(resource_path(f"UI/MGRFRegistration{self.UI}.ui"))
         self.ui = slicer.util.childWidgetVariables(self.widget)
         self.shortcuts: dict[str, Callable[[], None]] = {}  # by key; active while the module is open
@@ -53,6 +58,11 @@ class Section:
         with self._refreshing():
             self.setup()
         self.review.changed.connect(self.update)
+
+    @property
+    def is_in_sight(self) -> bool:
+        """Whether its step is the open one. A section that is slow to fill may wait for that."""
+        return self.workspace.frame.is_in_open_step(self.widget)
 
     def setup(self) -> None:
         """Connect the controls, once."""

@@ -1,9 +1,9 @@
-"""Other ways to get a pair of scans: the simulated sample, and a result folder."""
+"""Other ways to get scans: the simulated sample, and a result folder."""
 
 from slicer.i18n import tr as _
 
 from mgrf_registration.base.errors import ScanNotFound
-from mgrf_registration.base.sides import SIDES
+from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tones import Tone
 from MGRFRegistrationLib.scene.computation import Computation, failure_of, is_running
@@ -18,7 +18,7 @@ class SourcesSection(Section):
     def setup(self) -> None:
         self._loading: Computation | None = None
         self._folder = ""
-        self._located: dict[str, str] = {}  # by side: where the user says that a scan of the folder is now
+        self._located: dict[str, str | None] = {}  # by side, or date in a study: where the user says that a scan is now
         self._chosen: list[Node | None] = []
         self.on(self.ui.sampleButton, "clicked()", self._load_sample)
         self.on(self.ui.openButton, "clicked()", self._choose_folder)
@@ -36,7 +36,7 @@ class SourcesSection(Section):
         self.show(ui.scansHint, not all(chosen))
         self.say(ui.scansStatus, busy or failure_of(self._loading), None if busy else Tone.CAUTION)
         lost = self._lost_side
-        ui.locateButton.text = _("Locate the follow-up...") if lost == "followup" else _("Locate the baseline...")
+        ui.locateButton.text = _("Locate the {scan} scan...").format(scan=SIDE_TITLES.get(lost, lost))
         self.show(ui.locateButton, bool(lost))
 
     @property
@@ -47,23 +47,22 @@ class SourcesSection(Section):
     def _load_sample(self) -> None:
         with self.review.editing():
             self._loading = self.review.computations.start(
-                tasks.sample_scans, on_done=lambda scans: add_sample(self.review, scans)
+                tasks.sample_study_scans, on_done=lambda scans: add_sample(self.review, scans)
             )
 
     def _choose_folder(self) -> None:
         if folder := self.workspace.dialogs.folder_to_open(_("Open a result folder")):
-            self._folder, self._located = folder, {}
+            self._folder, self._located = folder, dict.fromkeys(SIDES)
             self._open()
 
     def _locate_scan(self) -> None:
         side = self._lost_side
-        scan = _("The baseline") if side == "baseline" else _("The follow-up")
         if path := self.workspace.dialogs.file_to_open(
-            _("{scan}: its file, or any of its DICOM files").format(scan=scan)
+            _("The {scan} scan: its file, or any of its DICOM files").format(scan=SIDE_TITLES.get(side, side))
         ):
             self._located[side] = path
             self._open()
 
     def _open(self) -> None:
         with self.review.editing():
-            self._loading = open_folder(self.review, self._folder, [self._located.get(side) for side in SIDES])
+            self._loading = open_folder(self.review, self._folder, list(self._located.values()))

@@ -19,6 +19,7 @@ class Cell(NamedTuple):
     is_bold: bool = False
     tone: Tone | None = None
     is_editable: bool = False
+    is_name: bool = False  # the user's own, so that its column must not grow with it
     swatch: Tone | None = None
     checked: bool | None = None  # None for no check box
 
@@ -51,8 +52,19 @@ class Table:
         widget.blockSignals(was_blocked)
         for column in self._fitted_columns if self._cells != earlier or not earlier else ():
             widget.resizeColumnToContents(column)
-        if rows and rows[0][0].is_editable:
+        if rows and rows[0][0].is_name:
             widget.setColumnWidth(0, min(widget.columnWidth(0), _WIDEST_NAME_PX))
+
+    def forget(self, row: int, column: int) -> None:
+        """After the user has edited a cell, so that the next `fill` writes it even if the edit was refused."""
+        self._cells[row, column] = self._cells[row, column]._replace(text="\0", checked=None)
+
+    def select(self, row: int | None) -> None:
+        widget = self._widget
+        if row is None:
+            widget.clearSelection()
+        elif widget.currentRow() != row or not widget.selectedItems():
+            widget.setCurrentCell(row, 0)
 
     def fit_height(self, *, most_rows: int | None = None) -> None:
         """Be as tall as the rows. Beyond `most_rows`, the table scrolls."""

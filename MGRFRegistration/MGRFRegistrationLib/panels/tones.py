@@ -4,6 +4,8 @@ from enum import Enum
 
 import qt
 
+from mgrf_registration.quality.assessment import Verdict
+
 _TINT_OPACITY = 70  # of 255
 _SWATCH_PX = (6, 12)
 
@@ -26,3 +28,6 @@ class Tone(Enum):
     def label_style(self) -> str:
         rgb = ", ".join(map(str, self.value))
         return f"QLabel {{ background: rgba({rgb}, {_TINT_OPACITY}); border-left: 4px solid rgb({rgb}); padding: 2px }}"
+
+
+VERDICT_TONES = {Verdict.GOOD: Tone.GOOD, Verdict.CHECK: Tone.CAUTION, Verdict.FAILED: Tone.ALARM}

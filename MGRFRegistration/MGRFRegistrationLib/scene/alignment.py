@@ -1,4 +1,4 @@
-"""The chosen pair's result, and the stage of it that every view and table follows."""
+"""A pair's result, and the stage of it that every view and table follows."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,7 +12,7 @@ from mgrf_registration.pair.result import Result
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.packed import unpack_result
 from MGRFRegistrationLib.scene.scan_info import without_patient
-from MGRFRegistrationLib.scene.scans import ChosenScans
+from MGRFRegistrationLib.scene.scans import ScanPair
 from MGRFRegistrationLib.scene.state import Field, NodeField, PairState
 from MGRFRegistrationLib.worker.tasks import PackedPair
 
@@ -43,11 +43,13 @@ class AlignmentState(PairState):
 
 
 class Alignment:
-    def __init__(self, scans: ChosenScans) -> None:
+    def __init__(self, scans: ScanPair) -> None:
         self._scans, self.state = scans, AlignmentState(scans)
         self.preview: Transform | None = None  # the affine of a registration that is still running
         self._unpacked: dict[str, Result | str] = {}  # the latest, by its run's ID
-        scans.watcher.closing.connect(self._unpacked.clear)
+
+    def free_result(self) -> None:
+        self._unpacked.clear()
 
     @property
     def result(self) -> Result | None:

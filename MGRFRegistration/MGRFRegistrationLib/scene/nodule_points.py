@@ -7,13 +7,13 @@ from mgrf_registration.base.arrays import Array
 from MGRFRegistrationLib.scene.coordinates import to_lps, to_ras
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.nodes import Node, add_point_list
-from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.review import PairReview
 from MGRFRegistrationLib.scene.state import NodesBySide, PairState
 from MGRFRegistrationLib.scene.transforms import placement_of
 
 
 class NodulePoints:
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: PairReview) -> None:
         self._lists = NodesBySide(PairState(review.scans), "{}NodulePoints")
 
     def node(self, side: str) -> Node | None:
@@ -53,6 +53,7 @@ class NodulePoints:
             name = _("Baseline nodules") if side == "baseline" else _("Follow-up nodules")
             node = add_point_list(name, COLOURS[side])
             node.GetDisplayNode().SetGlyphScale(1.8)  # or it hides a small nodule
+            node.GetDisplayNode().SetTextScale(2)
             self._lists[side] = node
         return node
 

@@ -3,18 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
+from slicer.i18n import tr as _
 
 from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import Texture
-from mgrf_registration.nodules.nodule import Sighting
+from mgrf_registration.nodules.nodule import Nodule, Sighting
 from MGRFRegistrationLib.scene import outlines
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.outlines import SEGMENT_ID, SOLID_ID, is_same_outline, mask_in
-from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.review import PairReview
 from MGRFRegistrationLib.scene.state import NodesBySide, PairState
 
 _SOLID_WAS_DRAWN = "MGRFRegistration.SolidWasDrawn"  # an attribute of the segmentation
+_PROPOSAL_KEY, _PROPOSAL_COLOUR = 0, (1.0, 0.95, 0.2)  # nodules' keys start at 1
 
 
 class Drawing(NamedTuple):
@@ -23,7 +25,7 @@ class Drawing(NamedTuple):
 
 
 class NoduleSegments:
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: PairReview) -> None:
         self._nodes = NodesBySide(PairState(review.scans), "{}Nodule{}")
         self._stamps: dict[tuple[int, str], list[int]] = {}
 
@@ -37,6 +39,7 @@ class NoduleSegments:
             outlines.remove_outline(node)
             return
         node = node or outlines.add_outline_node(_node_name(label, side))
+        node.SetName(_node_name(label, side))
         node.RemoveAttribute(_SOLID_WAS_DRAWN)
         outlines.set_outline(node, sighting.outline, label)
         self._nodes[side, key] = node
@@ -48,6 +51,13 @@ class NoduleSegments:
         if node and not node.GetAttribute(_SOLID_WAS_DRAWN):
             is_subsolid = sighting.figures and sighting.figures.texture is not Texture.SOLID
             outlines.set_solid_part(node, (sighting.solid or _blank(sighting.outline)) if is_subsolid else None)
+
+    def show_proposal(self, nodule: Nodule) -> None:
+        """The outlines of one that is not listed, in place of the last such. Edits to them are not taken in."""
+        for side in SIDE_TITLES:
+            self.show(_PROPOSAL_KEY, side, Sighting(None, nodule.on(side).outline), _("Proposed") + f" {nodule.label}")
+            if (node := self.node(_PROPOSAL_KEY, side)) and outlines.has_segment(node):
+                node.GetSegmentation().GetSegment(SEGMENT_ID).SetColor(*_PROPOSAL_COLOUR)
 
     def rename(self, key: int, side: str, label: str) -> None:
         if node := self.node(key, side):

@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 from slicer.i18n import tr as _
 
-from mgrf_registration.api.nodules import FollowedNodules
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.nodule import Nodule, Sighting
 from mgrf_registration.nodules.patch import NOT_CT
 from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.store.nodule_fields import nodule_from_dict, nodule_to_dict
-from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.nodule_points import NodulePoints
 from MGRFRegistrationLib.scene.nodule_segments import NoduleSegments
 from MGRFRegistrationLib.scene.outlines import has_segment, is_same_outline
-from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.review import PairReview, Review
 from MGRFRegistrationLib.scene.state import Field, PairState
 
 _SAME_POINT_MM = 0.01
@@ -35,7 +34,7 @@ class NoduleState(PairState):
 
 
 class Nodules:
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: PairReview) -> None:
         self._review, self._state = review, NoduleState(review.scans)
         self.points, self.segments = NodulePoints(review), NoduleSegments(review)
         self._parsed: tuple[object, dict[int, Nodule]] = (None, {})
@@ -46,13 +45,6 @@ class Nodules:
         if stored != self._parsed[0]:
             self._parsed = stored, {int(key): nodule_from_dict(entry) for key, entry in stored.items()}
         return self._parsed[1]
-
-    def followed(self) -> FollowedNodules:
-        """All of them, up to date, as the engine's API takes them."""
-        if reason := self.why_outdated():
-            raise InputError(reason)
-        self.catch_up()
-        return FollowedNodules(list(self.by_key().values()), days_apart(self._review))
 
     def why_not_measurable(self) -> str:
         """No registration is needed, nor a follow-up."""
@@ -99,6 +91,18 @@ class Nodules:
             for key, nodule in enumerate(nodules, first):
                 self._keep(key, replace(nodule, label=nodule.label or f"N{key}"))
         return list(range(first, first + len(nodules)))
+
+    def put(self, key: int | None, nodule: Nodule) -> int:
+        """In place of a listed one, or as a new one. It was matched elsewhere, and is not sought again."""
+        if key is None:
+            return self.add([nodule])[0]
+        with self._review.editing():
+            self._mark_as_current(self._review.alignment.run_id)
+            self._keep(key, nodule)
+        return key
+
+    def correct(self, key: int, corrections: Corrections) -> None:
+        self._keep(key, replace(self.by_key()[key], corrections=corrections))
 
     def rename(self, key: int, label: str) -> None:
         self._keep(key, replace(self.by_key()[key], label=label))
@@ -150,8 +154,8 @@ class Nodules:
             for key, nodule in self.by_key().items():
                 found = self._tracker().sought_again(nodule)
                 self._keep(key, found)
-                is_plain = found.label == f"N{key}" and not (found.baseline.edited or found.followup.edited)
-                if is_plain and (self.key_of(found) or key) < key:
+                is_changed = found.baseline.edited or found.followup.edited or found.corrections
+                if found.label == f"N{key}" and not is_changed and (self.key_of(found) or key) < key:
                     self.remove(key)
             self._mark_as_current(self._review.alignment.run_id)
 

@@ -14,16 +14,19 @@ from mgrf_registration.landmarks.errors import guide_points
 from mgrf_registration.pair.settings import Settings
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.packed import unpack_result
+from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.alignment import RegisteredInputs
 from MGRFRegistrationLib.scene.computation import Computation, is_running
 from MGRFRegistrationLib.scene.events import Signal
 from MGRFRegistrationLib.scene.landmarks import Landmarks
 from MGRFRegistrationLib.scene.masks import lung_mask_in
 from MGRFRegistrationLib.scene.nodes import Node, add_node
-from MGRFRegistrationLib.scene.review import Review
+from MGRFRegistrationLib.scene.review import PairReview, Review
 from MGRFRegistrationLib.scene.state import Field, NodesBySide, PairState, SceneState
 from MGRFRegistrationLib.scene.transforms import RESULT_ATTRIBUTE, vtk_transform_of
 from MGRFRegistrationLib.worker import tasks
+
+_MASK = "{}Mask"
 
 
 class RegistrationOptions(SceneState):
@@ -36,9 +39,9 @@ class Registration:
     def __init__(self, review: Review) -> None:
         self._review = review
         self.options = RegistrationOptions(review.scans)
-        self.mask_nodes = NodesBySide(PairState(review.scans), "{}Mask", are_drawn_on_side=False)
+        self.mask_nodes = NodesBySide(PairState(review.scans), _MASK, are_drawn_on_side=False)
         self.computation: Computation | None = None
-        self.progressed = Signal()
+        self.progressed, self.finished = Signal(), Signal()
         self.fraction, self.activity = 0.0, ""
 
     @property
@@ -86,15 +89,22 @@ class Registration:
         with self._review.editing():
             self._review.alignment.preview = None
             keep_result(self._review, packed, inputs)
+        self.finished.emit()
 
 
-def describe_inputs(review: Review, guide_points: list[Any], guide_keys: list[int]) -> RegisteredInputs:
+def chosen_mask(scan: Node) -> Node | None:
+    """The lung mask that the user chose for a scan, in any pair."""
+    sides = ((record, side) for record in store.records() for side in SIDES if record.GetNodeReference(side) is scan)
+    return next(filter(None, (record.GetNodeReference(_MASK.format(side)) for record, side in sides)), None)
+
+
+def describe_inputs(review: PairReview, guide_points: list[Any], guide_keys: list[int]) -> RegisteredInputs:
     """The inputs of a new run: the scans as they are now, and the guides."""
     signatures = {side: review.scans.image(side).signature for side in SIDES}
     return RegisteredInputs(uuid.uuid4().hex, signatures, guide_points, guide_keys)
 
 
-def keep_result(review: Review, packed: str, inputs: RegisteredInputs) -> None:
+def keep_result(review: PairReview, packed: str, inputs: RegisteredInputs) -> None:
     """The review reads its own copy of the result, so the user may invert, edit or delete the transform nodes."""
     state, name = review.alignment.state, review.scans.name("followup")
     with review.editing():

@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import slicer
 
 from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.formats.dicom.tags import scan_info_from_tags
 from mgrf_registration.store.json_values import fields_from_json, fields_to_json
+from MGRFRegistrationLib.scene.dicom_files import SOURCE_ATTRIBUTE, image_numbers_in, source_files, source_path
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
 
@@ -38,8 +40,19 @@ def add_scan_node(scan: Scan, name: str) -> Node:
     for keyword, value in (("PatientID", info.patient_id), ("PatientName", info.patient_name)):
         if value:
             hierarchy.SetItemAttribute(item, f"DICOM.{keyword}", value)
+    node.SetAttribute(SOURCE_ATTRIBUTE, info.path)
     _keep(node, info)
     return node
+
+
+def with_source(scan: Scan, node: Node) -> Scan:
+    """With its path, and its image numbers unless the slices are no longer where the files put them."""
+    numbers, grid = scan.info.image_numbers or image_numbers_in(tuple(source_files(node))), scan.volume.grid
+    if numbers:
+        heights = grid.to_lps((np.array(grid.shape) - 1) * [[0, 0.5, 0.5], [1, 0.5, 0.5]]) @ numbers.normal
+        ends = (numbers.heights_mm[0], numbers.heights_mm[-1])
+        numbers = numbers if np.allclose(sorted(heights), ends, rtol=0, atol=grid.spacing[0] / 2) else None
+    return replace(scan, info=replace(scan.info, image_numbers=numbers, path=source_path(node)))
 
 
 def without_patient(scan: Scan) -> Scan:
@@ -47,13 +60,7 @@ def without_patient(scan: Scan) -> Scan:
 
 
 def _from_header(node: Node) -> ScanInfo | None:
-    """The DICOM module leaves the instances' UIDs on a node; Add Data leaves the file's name."""
-    uids, storage = node.GetAttribute("DICOM.instanceUIDs"), node.GetStorageNode()
-    database = getattr(slicer, "dicomDatabase", None)
-    if uids and database and database.isOpen:
-        name = database.fileForInstance(uids.split(maxsplit=1)[0])
-    else:
-        name = storage and storage.GetFileName()
+    name = next(iter(source_files(node, first_only=True)), None)
     try:
         return _read_header(name, Path(name).stat().st_mtime_ns) if name else None
     except OSError:

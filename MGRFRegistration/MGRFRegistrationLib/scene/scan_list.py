@@ -1,5 +1,6 @@
 """The scans in the scene that can be chosen, and the pair to offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import inf
@@ -7,8 +8,8 @@ from math import inf
 import slicer
 
 from mgrf_registration.chest.scan import ScanInfo
+from MGRFRegistrationLib.scene.dates import dated_info
 from MGRFRegistrationLib.scene.nodes import Node, is_scratch
-from MGRFRegistrationLib.scene.scan_info import scan_info_of
 
 DERIVED_ATTRIBUTE = "MGRFRegistration.Derived"  # on exported maps and warped scans, which must not be measured
 _WIDEST_MASK_RANGE = 255
@@ -23,7 +24,7 @@ class ListedScan:
 
 def listed_scans() -> list[ListedScan]:
     """By patient, then by date; the undated come last, in the order of their loading."""
-    scans = [ListedScan(node, scan_info_of(node)) for node in slicer.util.getNodesByClass(_VOLUME) if _is_scan(node)]
+    scans = [ListedScan(node, dated_info(node)) for node in slicer.util.getNodesByClass(_VOLUME) if _is_scan(node)]
     patients = [scan.info.patient_id for scan in scans]
     return sorted(scans, key=lambda scan: (patients.index(scan.info.patient_id), scan.info.scan_date or date.max))
 
@@ -40,8 +41,16 @@ def pair_to_offer(scans: list[ListedScan]) -> list[ListedScan]:
         return scans
     if len(days) < 2 or (len(scans) > 2 and len({scan.info.patient_id for scan in scans}) > 1):
         return []
-    thinnest_first = sorted(scans, key=lambda scan: scan.info.slice_thickness_mm or inf)
-    return [next(scan for scan in thinnest_first if scan.info.scan_date == day) for day in days[-2:]]
+    return one_scan_a_day(scans)[-2:]
+
+
+def one_scan_a_day(scans: list[ListedScan], preferred: Sequence[Node] = ()) -> list[ListedScan]:
+    """In order of date: a preferred one, or else the CT with the thinnest slices. Undated scans are left out."""
+    ranked = sorted(
+        scans, key=lambda scan: (scan.node in preferred, -(scan.info.slice_thickness_mm or inf)), reverse=True
+    )
+    by_day = {scan.info.scan_date: scan for scan in ranked[::-1] if scan.info.scan_date and _may_be_ct(scan.node)}
+    return [by_day[day] for day in sorted(by_day)]
 
 
 def _may_be_ct(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""The two chosen scans, as nodes and as the engine's volumes."""
+"""A baseline and a follow-up, as nodes and as the engine's volumes."""
 
 from slicer.i18n import tr as _
 
@@ -8,25 +8,22 @@ from mgrf_registration.chest.scan import Scan
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.scan_info import scan_info_of
-from MGRFRegistrationLib.scene.volumes import LatestImage, PlacedImage
+from MGRFRegistrationLib.scene.volumes import PlacedImage, PlacedImages
 from MGRFRegistrationLib.scene.watcher import SceneWatcher
 
 
-class ChosenScans:
-    def __init__(self, watcher: SceneWatcher) -> None:
-        self.watcher = watcher
-        self._images: dict[str, LatestImage] = {}
-        watcher.changed.connect(self._free_unchosen_images)
-        watcher.closing.connect(self._images.clear)
+class ScanPair:
+    def __init__(self, watcher: SceneWatcher, images: PlacedImages, nodes: list[Node | None]) -> None:
+        self.watcher, self._images, self._nodes = watcher, images, nodes
 
     @property
     def nodes(self) -> list[Node | None]:
         """The baseline's, then the follow-up's."""
-        return store.chosen_scans()
+        return self._nodes
 
     @property
     def record(self) -> Node | None:
-        return store.chosen_record()
+        return store.record_for(self.nodes)
 
     def node(self, side: str) -> Node | None:
         return self.nodes[SIDES.index(side)]
@@ -34,19 +31,11 @@ class ChosenScans:
     def name(self, side: str) -> str:
         return node.GetName() if (node := self.node(side)) else ""
 
-    def choose(self, baseline: Node | None, followup: Node | None) -> None:
-        """What was measured on a baseline alone goes on to the first new pair that it is part of."""
-        with self.watcher.editing():
-            lone = store.record_for([baseline, None])
-            if lone and followup and followup is not baseline and not store.record_for([baseline, followup]):
-                store.assign_record(lone, [baseline, followup])
-            store.set_scans(store.options_node(), [baseline, followup])
-
     def image(self, side: str) -> PlacedImage:
         node = self.node(side)
         if node is None:
             raise InputError(_("Choose a baseline and a follow-up scan."))
-        return self._images.setdefault(side, LatestImage()).of(node)
+        return self._images.of(node)
 
     def scan(self, side: str) -> Scan:
         """As displayed, but never warped by one of our results. The voxels are the node's own: do not write to them."""
@@ -54,7 +43,7 @@ class ChosenScans:
 
     @property
     def is_lone(self) -> bool:
-        """Whether a usable baseline is chosen, and no follow-up. Nodules can then be measured on it."""
+        """Whether there is a usable baseline, and no follow-up. Nodules can then be measured on it."""
         return self.node("followup") is None and not self._why_unusable(SIDES[:1])
 
     @property
@@ -63,7 +52,7 @@ class ChosenScans:
         return SIDES[:1] if self.is_lone else () if self.why_unusable() else SIDES
 
     def why_unusable(self) -> str:
-        """Empty if two usable scans are chosen."""
+        """Empty if there are two usable scans."""
         return self._why_unusable(SIDES)
 
     def _why_unusable(self, sides: tuple[str, ...]) -> str:
@@ -77,7 +66,21 @@ class ChosenScans:
         is_same = self.node("baseline") is self.node("followup")
         return _("The baseline and the follow-up are the same scan.") if is_same else ""
 
-    def _free_unchosen_images(self) -> None:
-        for side in SIDES:
-            if not self.node(side):
-                self._images.pop(side, None)
+
+class ChosenScans(ScanPair):
+    """Whichever two are chosen now."""
+
+    def __init__(self, watcher: SceneWatcher, images: PlacedImages) -> None:
+        super().__init__(watcher, images, [])
+
+    @property
+    def nodes(self) -> list[Node | None]:
+        return store.chosen_scans()
+
+    def choose(self, baseline: Node | None, followup: Node | None) -> None:
+        """What was measured on a baseline alone goes on to the first new pair that it is part of."""
+        with self.watcher.editing():
+            lone = store.record_for([baseline, None])
+            if lone and followup and followup is not baseline and not store.record_for([baseline, followup]):
+                store.assign_record(lone, [baseline, followup])
+            store.set_scans(store.options_node(), [baseline, followup])

@@ -1,4 +1,4 @@
-"""Pairs of scans that the module loads by itself: the simulated sample, and result folders."""
+"""Scans that the module loads by itself: the simulated sample, and result folders."""
 
 from pathlib import Path
 
@@ -7,8 +7,8 @@ from slicer.i18n import tr as _
 from mgrf_registration.chest.scan import Scan
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.dates import DateState
+from MGRFRegistrationLib.scene.findings import ReviewFindings
 from MGRFRegistrationLib.scene.landmarks import Landmarks
-from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.registration import describe_inputs, keep_result
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.scan_info import add_scan_node
@@ -16,24 +16,46 @@ from MGRFRegistrationLib.worker import tasks
 
 
 def add_sample(review: Review, scans: list[Scan]) -> None:
-    names = (_("Simulated baseline"), _("Simulated follow-up"))
-    review.scans.choose(*map(add_scan_node, scans, names))
+    """The first two are chosen."""
+    names = [_("Simulated baseline"), _("Simulated follow-up"), _("Simulated second follow-up")]
+    with review.editing():
+        review.scans.choose(*list(map(add_scan_node, scans, names))[:2])
 
 
 def open_folder(review: Review, folder: str, paths: list[str | None]) -> Computation:
-    """Load a result folder's scans, from `paths` if they were moved, and make it the review."""
+    """Load a result's or a study's scans, from `paths` if they were moved, and make it the review."""
 
-    def on_done(found: tasks.FolderContents) -> None:
-        names = [f"{Path(folder).name} {title}" for title in (_("baseline"), _("follow-up"))]
+    def on_done(found: tasks.FolderContents | tasks.StudyContents) -> None:
         with review.editing():
-            review.scans.choose(*map(add_scan_node, found.pair.scans, names))
-            keep_result(review, found.pair.result, describe_inputs(review, found.guide_points, []))
-            if found.errors:
-                landmarks = Landmarks(review)
-                landmarks.add(found.errors.pairs)
-                landmarks.state.tolerance_mm = found.errors.tolerance_mm
-            if found.nodules:
-                Nodules(review).add(found.nodules.nodules)
-                DateState(review.scans).given_days = found.nodules.days
+            if isinstance(found, tasks.StudyContents):
+                _add_study(review, Path(folder).name, found)
+            else:
+                _add_pair(review, Path(folder).name, found)
 
     return review.computations.start(tasks.read_folder, folder, paths, on_done=on_done)
+
+
+def _add_pair(review: Review, name: str, found: tasks.FolderContents) -> None:
+    names = [f"{name} {title}" for title in (_("baseline"), _("follow-up"))]
+    review.scans.choose(*map(add_scan_node, found.pair.scans, names))
+    keep_result(review, found.pair.result, describe_inputs(review, found.guide_points, []))
+    findings = ReviewFindings(review)
+    if found.errors:
+        landmarks = Landmarks(review)
+        landmarks.add(found.errors.pairs)
+        landmarks.state.tolerance_mm = found.errors.tolerance_mm
+    if found.nodules:
+        findings.nodules.add(found.nodules.nodules)
+    if found.changes:
+        findings.changes.keep(found.changes)
+    if timed := found.nodules or found.changes:
+        DateState(review.scans).given_days = timed.days
+
+
+def _add_study(review: Review, name: str, found: tasks.StudyContents) -> None:
+    nodes = [add_scan_node(scan, f"{name} {scan.info.scan_date}") for scan in found.study.scans]
+    review.scans.choose(*nodes[-2:])
+    findings = ReviewFindings(review)
+    findings.study.set_scans(nodes)
+    findings.study.keep_results(found.study.results, found.refusals)
+    findings.histories.keep(list(found.histories.nodules))

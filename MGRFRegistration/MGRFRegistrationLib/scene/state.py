@@ -7,16 +7,17 @@ and announces the change. The names given to the fields are part of the saved fo
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from mgrf_registration.base.errors import InputError
 from MGRFRegistrationLib.scene import store
 from MGRFRegistrationLib.scene.nodes import Node
-from MGRFRegistrationLib.scene.scans import ChosenScans
+from MGRFRegistrationLib.scene.scans import ScanPair
 
 
 class State:
-    def __init__(self, scans: ChosenScans) -> None:
+    def __init__(self, scans: ScanPair) -> None:
         self._scans, self.editing = scans, scans.watcher.editing
 
     def node_to_read(self) -> Node | None:
@@ -34,7 +35,7 @@ class SceneState(State):
 
 
 class PairState(State):
-    """Belongs to the chosen pair of scans, and returns when that pair is chosen again."""
+    """Belongs to one pair of scans, and returns when that pair is chosen again."""
 
     def node_to_read(self) -> Node | None:
         return self._scans.record
@@ -59,7 +60,7 @@ class Field[T]:
 
     def __get__(self, state: State, _owner: type) -> T:
         stored = store.read(state.node_to_read(), self._name)
-        return self._default if stored is None else self._load(stored)
+        return copy(self._default) if stored is None else self._load(stored)
 
     def __set__(self, state: State, value: T) -> None:
         with state.editing():

@@ -1,9 +1,10 @@
-"""What a scene keeps of the module: one node of options, and one record node for each pair of scans.
+"""What a scene keeps of the module: one node of options, and a record node for each pair of scans and each study.
 
 Format 2 only added fields, so a scene of format 1 is read as it is.
 """
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import slicer
@@ -16,7 +17,8 @@ from MGRFRegistrationLib.scene.nodes import Node
 
 _CLASS, _MODULE = "vtkMRMLScriptedModuleNode", "MGRFRegistration"
 _RECORD_ATTRIBUTE = "MGRFRegistration.Record"
-_PAIR, _LONE = "1", "baseline alone"  # its values
+_STUDY_ATTRIBUTE = "MGRFRegistration.Study"
+_PAIR, _LONE = "1", "baseline alone"  # the values of the first
 
 
 def options_node() -> Node:
@@ -63,6 +65,35 @@ def add_record(scans: list[Node | None]) -> Node:
 def assign_record(record: Node, scans: list[Node | None]) -> None:
     record.SetAttribute(_RECORD_ATTRIBUTE, _PAIR if all(scans) else _LONE)
     set_scans(record, scans)
+
+
+def study_for(scans: Sequence[Node | None]) -> Node | None:
+    """The record of the first study that has one of the scans. No scan is in two."""
+    studies = [node for node in slicer.util.getNodesByClass(_CLASS) if node.GetAttribute(_STUDY_ATTRIBUTE)]
+    return next((study for scan in scans for study in studies if scan in scans_in(study).values()), None)
+
+
+def add_study() -> Node:
+    study = _add_node(singleton=False)
+    study.SetAttribute(_STUDY_ATTRIBUTE, "1")
+    return study
+
+
+def scans_in(study: Node | None) -> dict[str, Node]:
+    """By a key that stays with each scan, also while it is left out."""
+    return {key: scan for key in read(study, "members") or () if study and (scan := study.GetNodeReference(key))}
+
+
+def set_scans_in(study: Node, scans: Sequence[Node]) -> None:
+    known = [f"scan{number}" for number in range(read(study, "scanCount") or 0)]
+    keys = {study.GetNodeReference(key): key for key in known}
+    for scan in scans:
+        if scan not in keys:
+            known.append(f"scan{len(known)}")
+            keys[scan] = known[-1]
+            study.SetNodeReferenceID(known[-1], scan.GetID())
+    write(study, "scanCount", len(known))
+    write(study, "members", [keys[scan] for scan in scans])
 
 
 def side_nodes(record: Node | None, side: str) -> list[Node]:

@@ -1,6 +1,7 @@
 """Volume nodes to and from the engine's volumes."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -133,22 +134,25 @@ class PlacedImage:
         return homogeneous(axes, placed[0] + axes @ low), dimensions
 
 
-class LatestImage:
-    """Keeps a node's `PlacedImage`, and all that it has computed, until its voxels or its place change."""
+class PlacedImages:
+    """Keeps each node's `PlacedImage`, and all that it has computed, until its voxels or its place change."""
 
     def __init__(self) -> None:
-        self._times: list[int] = []
-        self._image: PlacedImage | None = None
+        self._known: dict[Node, tuple[list[int], PlacedImage]] = {}
 
     def of(self, node: Node) -> PlacedImage:
         parts = [node, node.GetImageData(), *(parent.GetTransformToParent() for parent in own_parents(node))]
         times = [part.GetMTime() for part in parts if part]  # no two objects ever share one
-        if self._image is None or times != self._times:
+        known_times, image = self._known.get(node) or (times, PlacedImage.of(node))
+        if times != known_times:
             fresh = PlacedImage.of(node)
-            if self._image is None or times[1:] != self._times[1:] or not fresh.matches(self._image.signature):
-                self._image = fresh
-            self._times = times
-        return self._image
+            if times[1:] != known_times[1:] or not fresh.matches(image.signature):
+                image = fresh
+        self._known[node] = times, image
+        return image
+
+    def keep(self, is_wanted: Callable[[Node], bool]) -> None:
+        self._known = {node: known for node, known in self._known.items() if is_wanted(node)}
 
 
 def add_volume_node(volume: Volume, name: str, class_name: str = "vtkMRMLScalarVolumeNode") -> Node:

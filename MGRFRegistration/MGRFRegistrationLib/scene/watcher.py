@@ -54,10 +54,11 @@ class SceneWatcher:
     def _observe_nodes(self) -> None:
         self._of_nodes.clear()
         record, modified = store.chosen_record(), vtk.vtkCommand.ModifiedEvent
+        study = store.study_for(store.chosen_scans())
         references = (slicer.vtkMRMLNode.ReferenceAddedEvent, slicer.vtkMRMLNode.ReferenceModifiedEvent)
-        for node in filter(None, (store.options_node(), record)):
+        for node in filter(None, (store.options_node(), record, study)):
             self._of_nodes.add(node, (modified, *references), self._announce_later)
-        for scan in filter(None, store.chosen_scans()):
+        for scan in {*filter(None, store.chosen_scans()), *store.scans_in(study).values()}:
             events = (modified, scan.ImageDataModifiedEvent, scan.TransformModifiedEvent)
             self._of_nodes.add(scan, events, self._announce_later)
         for node in (node for side in SIDES for node in store.side_nodes(record, side)):

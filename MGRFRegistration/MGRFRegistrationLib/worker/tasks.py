@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,7 +23,11 @@ from MGRFRegistrationLib.worker.channel import send
 
 if TYPE_CHECKING:
     from mgrf_registration.api.nodules import FollowedNodules
+    from mgrf_registration.api.study import Study
+    from mgrf_registration.api.study_nodules import Histories
+    from mgrf_registration.nodules.changes.found import FoundChanges
     from mgrf_registration.phantom import PhantomPair
+    from mgrf_registration.study.links import Pair
 
 _SAMPLE_DATE = date(2024, 1, 15)
 
@@ -40,11 +44,34 @@ class PackedPair:
 
 
 @dataclass(frozen=True)
+class PackedStudy:
+    results: dict[Pair, str]
+    scans: list[Scan]  # dated, and in order
+
+    def unpack(self) -> Study:
+        from mgrf_registration.api.study import study_of
+
+        results = {
+            (a, b): replace(unpack_result(packed), baseline_info=self.scans[a].info, followup_info=self.scans[b].info)
+            for (a, b), packed in self.results.items()
+        }
+        return study_of(self.scans, results)
+
+
+@dataclass(frozen=True)
+class StudyContents:
+    study: PackedStudy
+    refusals: dict[int, str]
+    histories: Histories
+
+
+@dataclass(frozen=True)
 class FolderContents:
     pair: PackedPair
     guide_points: list[list[float]]  # in the baseline
     errors: LandmarkErrors | None
     nodules: FollowedNodules | None
+    changes: FoundChanges | None
 
 
 def register_scans(
@@ -57,10 +84,34 @@ def register_scans(
         stage=settings.stage,
         metric=settings.metric,
         guides=guides,
-        progress=lambda fraction, text: send("progress", float(fraction), text),
+        progress=_send_progress,
         on_affine=lambda affine: send("affine", affine.affine),
     )
     return pack_result(result)
+
+
+def register_all(
+    known: PackedStudy, masks: list[Volume | None], settings: Settings
+) -> tuple[dict[Pair, str], dict[int, str]]:
+    """The results that were missing, and why a scan cannot be registered."""
+    from mgrf_registration.api.study import register_study
+
+    study = register_study(
+        known.scans,
+        masks=masks,
+        stage=settings.stage,
+        metric=settings.metric,
+        known={pair: unpack_result(packed) for pair, packed in known.results.items()},
+        progress=_send_progress,
+    )
+    new = {pair: pack_result(result) for pair, result in study.results.items() if pair not in known.results}
+    return new, dict(study.refusals)
+
+
+def search_for_changes(pair: PackedPair) -> FoundChanges:
+    from mgrf_registration.api.changes import find_changes
+
+    return find_changes(pair.unpack())
 
 
 def compute_maps(pair: PackedPair, names: list[str], earlier_stage: Transform | None = None) -> dict[str, Volume]:
@@ -79,33 +130,41 @@ def lung_masks(pair: PackedPair) -> list[Volume]:
     return [lung_volume(result, side) for side in SIDES]
 
 
-def save_report(
-    pair: PackedPair, path: Path, errors: LandmarkErrors, nodules: FollowedNodules, identify: bool
-) -> list[Path]:
-    from mgrf_registration.api.reports import write_report
-
-    return write_report(pair.unpack(), path, errors=errors, nodules=nodules, identify=identify)
-
-
 def suggest_points(baseline: Volume, count: int, lungs: Volume | None, taken: Array) -> Array:
     from mgrf_registration.landmarks import suggestions
 
     return suggestions.suggest_landmarks(baseline, count, lungs=lungs, avoid=taken)
 
 
-def sample_scans(pair: PhantomPair | None = None) -> list[Scan]:
+def sample_scans(pair: PhantomPair) -> list[Scan]:
     """The simulated pair, with made-up dates."""
-    from mgrf_registration.phantom import make_phantom_pair
-
-    pair = pair or make_phantom_pair()
     days = (_SAMPLE_DATE, _SAMPLE_DATE + timedelta(pair.days))
     return [Scan(pair.baseline, ScanInfo(scan_date=days[0])), Scan(pair.followup, ScanInfo(scan_date=days[1]))]
 
 
-def read_folder(folder: str, paths: list[str | None]) -> FolderContents:
-    from mgrf_registration.api.nodules import read_nodules
+def sample_study_scans(spacing_mm: float = 1.5) -> list[Scan]:
+    from mgrf_registration.phantom import make_phantom_study
 
-    result = read_result(folder, *paths)
+    study = make_phantom_study(spacing_mm)
+    return [Scan(volume, ScanInfo(scan_date=day)) for volume, day in zip(study.scans, study.dates, strict=True)]
+
+
+def read_folder(folder: str, paths: list[str | None]) -> FolderContents | StudyContents:
+    """`paths` are of scans that have moved: a pair's baseline and follow-up, or a study's in any order."""
+    from mgrf_registration.api.changes import read_changes
+    from mgrf_registration.api.nodules import read_nodules
+    from mgrf_registration.api.study_folders import read_histories, read_study
+    from mgrf_registration.store.study_files import STUDY_JSON
+
+    if Path(folder, STUDY_JSON).is_file():
+        study = read_study(folder, [path for path in paths if path])
+        packed = PackedStudy({pair: pack_result(result) for pair, result in study.results.items()}, study.scans)
+        return StudyContents(packed, dict(study.refusals), read_histories(folder))
+    result = read_result(folder, *paths[: len(SIDES)])
     pair = PackedPair(pack_result(result), list(result.scans))
     guide_points = result.guides[0].tolist() if result.guides else []
-    return FolderContents(pair, guide_points, read_landmark_errors(folder), read_nodules(folder))
+    return FolderContents(pair, guide_points, read_landmark_errors(folder), read_nodules(folder), read_changes(folder))
+
+
+def _send_progress(fraction: float, activity: str) -> None:
+    send("progress", float(fraction), activity)
