@@ -1,5 +1,6 @@
 """Slicer runs this. It takes the steps in order, stops at the first that fails, and quits."""
 
+import importlib
 import os
 import sys
 import tempfile
@@ -13,14 +14,18 @@ sys.path.insert(0, os.environ["MGRF_DESKTOP_FOLDER"])
 
 
 def take_steps(out, outcome, folder):
-    import pictures
-    import walk
     from user import User
 
-    user, case = User(out), os.environ.get("MGRF_DESKTOP_CASE")
-    for title in pictures.steps(user, Path(case)) if case else walk.steps(user, folder):
-        user.check_log()
-        print("ok", title, file=outcome, flush=True)
+    user = User(out)
+    for name in os.environ["MGRF_DESKTOP_WALKS"].split():
+        walk = importlib.import_module(f"{name}_steps")
+        case = walk.make_case(folder)
+        for step in walk.STEPS:
+            step(user, case)
+            user.check_log()
+            print("ok", step.__name__.replace("_", " "), file=outcome, flush=True)
+        slicer.mrmlScene.Clear()
+        user.pause()
 
 
 def main():

@@ -1,6 +1,7 @@
 """A user at the real desktop: mouse and key events that Qt routes as it does a person's, and what is on the screen."""
 
 import time
+from types import SimpleNamespace
 
 import ctk
 import numpy as np
@@ -8,6 +9,8 @@ import qt
 import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
+
+from mgrf_registration.pair.map_styles import MAP_STYLES
 
 WINDOW_PX = (1366, 768)
 FLIP = np.array([-1, -1, 1])
@@ -30,7 +33,7 @@ class User:
         self.window.activateWindow()
         self.open("MGRFRegistration")
         self.widget = slicer.util.getModuleWidget("MGRFRegistration")
-        self.review = self.widget.logic.review
+        self.logic, self.review = self.widget.logic, self.widget.logic.review
 
     def open(self, module):
         slicer.util.selectModule(module)
@@ -64,35 +67,50 @@ class User:
         return slicer.util.findChild(self.widget.parent, name)
 
     def click(self, name):
-        control = self._reach(name)
+        control = self.reach(name)
         is_box = control.inherits("QCheckBox") or control.inherits("QRadioButton")
         self._click_at(control, qt.QPoint(8 if is_box else control.width // 2, control.height // 2))
 
     def click_row(self, name, row):
-        table = self._reach(name)
+        table = self.reach(name)
         self._click_at(table.viewport(), table.visualItemRect(table.item(row, 0)).center())
 
     def choose(self, name, text):
-        """Open a combo box and click the entry that starts with this text."""
-        box = self._reach(name)
+        """Open a combo box and choose the entry that starts with this text."""
+        box = self.reach(name)
         index = box.findText(text, qt.Qt.MatchStartsWith)
         assert index >= 0, f"{name} does not offer {text}"
         box.setFocus()
-        self.press("F4")  # a slow click would open the list and close it again
-        entries, entry = box.view(), box.model().index(index, 0)
-        entries.scrollTo(entry)
-        self._click_at(entries.viewport(), qt.QPoint(20, entries.visualRect(entry).center().y()))
+        self.press("F4", box)  # on a busy computer, a click opens the list and closes it again
+        box.view().setCurrentIndex(box.model().index(index, 0))
+        self.press("Return", box.view())
         assert box.currentText.startswith(text)
 
-    def press(self, key):
+    def press(self, key, widget=None):
         code = getattr(qt.Qt, f"Key_{key}")
         for kind in (qt.QEvent.KeyPress, qt.QEvent.KeyRelease):
             event = qt.QKeyEvent(kind, code, qt.Qt.NoModifier, key.lower() if len(key) == 1 else "")
-            slicer.app.sendEvent(slicer.app.focusWidget() or self.window, event)
+            slicer.app.sendEvent(widget or slicer.app.focusWidget() or self.window, event)
         self.pause()
 
-    def will_pick_file(self, path):
-        self._answers.append(str(path))
+    def save_report(self, path):
+        """Returns its text."""
+        services, qt.QDesktopServices = qt.QDesktopServices, SimpleNamespace(openUrl=lambda _url: None)  # no browser
+        try:
+            self._answers.append(str(path))
+            self.click("reportButton")
+            self.wait_until(lambda: path.exists() and self.control("reportButton").enabled)
+        finally:
+            qt.QDesktopServices = services
+        return path.read_text(encoding="utf-8")
+
+    def show_map(self, name):
+        self.choose("mapBox", MAP_STYLES[name].title)
+        self.wait_until(lambda: self.widget.panel.views.shown_map)
+
+    def rows(self, name):
+        table = self.reach(name)
+        return [[table.item(row, n).text() for n in range(table.columnCount)] for row in range(table.rowCount)]
 
     def view(self, name):
         return slicer.app.layoutManager().sliceWidget(name)
@@ -132,12 +150,12 @@ class User:
         self._shots += 1
         self.save_picture(self.out / f"{self._shots:02}-{title}.png")
 
-    def save_picture(self, path, widget=None):
+    def save_picture(self, path):
         self.pause()
         slicer.util.forceRenderAllViews()
-        assert ctk.ctkWidgetsUtils.grabWidget(widget or self.window).save(str(path))
+        assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(path))
 
-    def _reach(self, name):
+    def reach(self, name):
         control = self.control(name)
         self.widget.panel.frame.reveal(control)
         self.pause(0.1)

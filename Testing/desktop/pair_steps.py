@@ -6,24 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import qt
 import slicer
+from checks import assert_centred, assert_views_show, coloured_share, shows_calipers
 from user import WINDOW_PX
 
 from mgrf_registration.geometry.volume import Volume
-from mgrf_registration.pair.map_styles import MAP_STYLES
 from mgrf_registration.phantom import make_phantom_pair
 from MGRFRegistrationLib.scene.nodes import remove_nodes
 from MGRFRegistrationLib.scene.volumes import add_volume_node
 
-PLANES = ["Red", "Green", "Yellow"]
 # Where two scanners might put them: far from the origin and from each other.
 SHIFTS = {"baseline": np.array([0, -150.0, -1200.0]), "followup": np.array([20, -130.0, -600.0])}
-
-
-def steps(user, folder):
-    case = make_case(folder)
-    for step in STEPS:
-        step(user, case)
-        yield step.__name__.replace("_", " ")
 
 
 def make_case(folder):
@@ -37,27 +29,6 @@ def make_case(folder):
         case.points[side] = getattr(phantom, f"{side}_points")[0] + shift
         case.nodule[side] = getattr(phantom.nodules[0], f"{side}_lps") + shift
     return case
-
-
-def assert_views_show(user, above, below=None):
-    """Exactly these views are in sight, each on its scan, and none is blank."""
-    expected = dict.fromkeys(PLANES, above) | ({f"{name}+": below for name in PLANES} if below else {})
-    assert sorted(user.visible_views()) == sorted(expected)
-    for name, scan in expected.items():
-        assert user.background(name).GetName() == scan, name
-        assert (user.picture(name).max(axis=-1) > 10).mean() > 0.25, f"{name} is blank"
-    assert not user.control("takeBackButton").visible
-    assert user.window.width <= WINDOW_PX[0], f"the window has grown to {user.window.width} px"
-
-
-def assert_centred(user, places, within_mm):
-    for name in PLANES:
-        for view, side in ((name, "baseline"), (f"{name}+", "followup")):
-            assert np.linalg.norm(user.centre(view) - places[side]) < within_mm, view
-
-
-def coloured_share(user, name):
-    return (np.ptp(user.picture(name)[60:], axis=-1) > 40).mean()  # below the caption
 
 
 def a_pair_loaded_file_by_file_shows_the_baseline(user, case):
@@ -113,8 +84,7 @@ def every_mode_draws_and_survives_a_resize(user, case):
 
 def maps_and_plots_draw(user, case):
     for name in ("agreement", "jacobian", "baseline-energy"):
-        user.choose("mapBox", MAP_STYLES[name].title)
-        user.wait_until(lambda: user.widget.panel.views.shown_map)
+        user.show_map(name)
         user.screenshot(name)
         assert_views_show(user, "baseline")
         assert (coloured_share(user, "Green") < 0.01) == (name == "agreement"), name
@@ -157,11 +127,12 @@ def a_click_follows_a_nodule(user, case):
     user.click("addNoduleButton")
     user.scroll_to("Red", case.nodule["baseline"])
     user.click_in_view("Red", case.nodule["baseline"])
-    user.wait_until(user.widget.logic.noduleRecords)
+    user.wait_until(user.logic.noduleRecords)
     user.screenshot("nodule")
-    assert user.widget.logic.noduleRecords()[0]["status"] == "matched"
+    assert user.logic.noduleRecords()[0]["status"] == "matched"
     assert_centred(user, case.nodule, within_mm=4)
     assert all(coloured_share(user, name) > 0.002 for name in user.visible_views()), "an outline is missing"
+    assert [shows_calipers(user, name) for name in ("Red", "Red+", "Green")] == [True, True, False]
 
 
 def the_segment_editor_leaves_the_views_where_they_were(user, case):
@@ -177,13 +148,7 @@ def the_segment_editor_leaves_the_views_where_they_were(user, case):
 
 
 def the_report_is_saved(user, case):
-    report = case.folder / "report.html"
-    opened, qt.QDesktopServices = qt.QDesktopServices, SimpleNamespace(openUrl=lambda _url: None)  # or a browser starts
-    user.will_pick_file(report)
-    user.click("reportButton")
-    user.wait_until(lambda: report.exists() and user.control("reportButton").enabled)
-    qt.QDesktopServices = opened
-    assert "N1" in report.read_text(encoding="utf-8")
+    assert "N1" in user.save_report(case.folder / "report.html")
 
 
 def another_module_shows_the_baseline_with_only_its_own_outlines(user, case):
@@ -196,7 +161,7 @@ def another_module_shows_the_baseline_with_only_its_own_outlines(user, case):
 
 
 def a_saved_scene_reopens_whole(user, case):
-    scene, records = str(case.folder / "review.mrb"), user.widget.logic.noduleRecords()
+    scene, records = str(case.folder / "review.mrb"), user.logic.noduleRecords()
     user.choose("modeBox", "Two colours")
     user.choose("chartBox", "Neighbourhood and convergence")
     assert slicer.util.saveScene(scene)
@@ -211,7 +176,7 @@ def a_saved_scene_reopens_whole(user, case):
     user.screenshot("reopened")
     assert_views_show(user, "baseline")
     assert np.linalg.norm(user.centre("Red") - case.nodule["baseline"]) < 4
-    assert [record["status"] for record in user.widget.logic.noduleRecords()] == [records[0]["status"]]
+    assert [record["status"] for record in user.logic.noduleRecords()] == [records[0]["status"]]
 
 
 STEPS = (
