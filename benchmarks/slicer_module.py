@@ -47,16 +47,21 @@ def command_line_seconds(paths, folder) -> float:
 
 
 def time_registration(desktop, paths, folder, runs) -> dict[str, str]:
+    from MGRFRegistrationLib.scene.child import Child
+
     review, found = desktop.widget.logic.review, []
     for _ in range(runs):
+        Child.end_waiting()  # each is timed as the first
         watch = Stopwatch(desktop)
         desktop.click("registerButton")
         affine = watch.until(lambda: review.alignment.preview or not desktop.control("cancelButton").enabled)
         whole = watch.until(lambda: not desktop.control("cancelButton").enabled)
         assert review.alignment.result, desktop.control("registerStatus").text
+        changes = watch.until(lambda: "Searching" not in desktop.control("changesStatus").text)
         command_line = command_line_seconds(paths, folder)
-        found.append([command_line, whole, whole - command_line, affine, watch.longest_stall])
-    titles = ("`mgrf register`", "Press to result", "Slicer's extra (at most 1.5)", "Press to affine", "Longest stall")
+        found.append([command_line, whole, whole - command_line, affine, changes, watch.longest_stall])
+    titles = ("`mgrf register`", "Press to result", "Slicer's extra (at most 1.5)", "Press to affine")
+    titles += ("Press to proposed changes", "Longest stall")
     return {f"{title}, s": f"{value:.2f}" for title, value in zip(titles, np.median(found, axis=0), strict=True)}
 
 
@@ -143,6 +148,21 @@ def time_maps_and_scene(desktop, folder) -> dict[str, str]:
     return rows
 
 
+def time_tilted_scan(desktop, path) -> dict[str, str]:
+    from host.measures import load_volume, tilt_node
+    from MGRFRegistrationLib.scene.volumes import PlacedImage
+
+    node, review = load_volume(path), desktop.widget.logic.review
+    node.SetAndObserveTransformNodeID(tilt_node(PlacedImage.of(node).volume.grid).GetID())
+    watch = Stopwatch(desktop)
+    desktop.choose("baselineSelector", node)
+    seconds = watch.until(lambda: review.scans.node("baseline"))
+    desktop.close_scene()
+    return {
+        "A scan under a non-linear transform: shown / longest stall, s": f"{seconds:.2f} / {watch.longest_stall:.2f}"
+    }
+
+
 def measure(desktop, paths, folder, runs) -> dict[str, str]:
     from host.measures import load_dicom, load_volume
 
@@ -157,25 +177,22 @@ def measure(desktop, paths, folder, runs) -> dict[str, str]:
         view.resize(VIEW_PIXELS, VIEW_PIXELS)
         view.logic.FitSliceToBackground()
     rows = time_registration(desktop, paths, folder, runs) | time_frames(desktop) | time_answers(desktop)
-    return rows | time_maps_and_scene(desktop, folder) | scans_alone
+    rows |= time_maps_and_scene(desktop, folder) | scans_alone
+    return rows if paths[0].is_dir() else rows | time_tilted_scan(desktop, paths[0])
 
 
 def files_of(name: str, folder: Path) -> list[Path]:
-    if name != "demo":
-        case = load_case(name)
-        return [case.baseline, case.followup]
-    from mgrf_registration.formats.scans import write_volume
-    from mgrf_registration.phantom import make_phantom_pair
+    if name in ("demo", "huge"):
+        from benchmarks.waits import write_inputs
 
-    phantom, paths = make_phantom_pair(), [folder / "baseline.nrrd", folder / "followup.nrrd"]
-    for volume, path in zip((phantom.baseline, phantom.followup), paths, strict=True):
-        write_volume(volume, path)
-    return paths
+        return write_inputs(name, folder)
+    case = load_case(name)
+    return [case.baseline, case.followup]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("cases", nargs="*", help="default: demo sim-thin")
+    parser.add_argument("cases", nargs="*", help="default: demo sim-thin; also huge")
     parser.add_argument("--pair", nargs=2, type=Path, metavar="SCAN", help="two files or DICOM folders")
     parser.add_argument("--runs", type=int, default=3, help="of each registration")
     arguments = parser.parse_args()

@@ -11,6 +11,7 @@ from mgrf_registration.chest.scan import ScanInfo
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.nodes import Node
+from MGRFRegistrationLib.scene.pending_choice import PendingChoice
 from MGRFRegistrationLib.scene.scan_list import ListedScan, listed_scans, pair_to_offer
 
 _SEPARATOR = " \u00b7 "
@@ -23,6 +24,7 @@ class ScanChoiceSection(Section):
         self._boxes = {"baseline": self.ui.baselineSelector, "followup": self.ui.followupSelector}
         self._entries: dict[str, str] | None = None  # each scan's text, by its node's ID
         self._offered: list[int] = []
+        self._choice = PendingChoice(self.review)
         self._renames, self._soon = Observations(), make_timer(self.update)
         for side, box in self._boxes.items():
             self.on(box, "activated(int)", lambda index, side=side: self._choose(side, index))
@@ -38,16 +40,19 @@ class ScanChoiceSection(Section):
             entries.setdefault(node.GetID(), node.GetName())
         if self._entries is None or list(entries.items()) != list(self._entries.items()):
             self._fill(entries)  # only then, since it closes a list under the user's hand
-        for side, box in self._boxes.items():
+        busy = _("Resampling a scan under its transform...") if self._choice.is_waiting else ""
+        prompts = (_("Choose the earlier scan"), _("Choose the later scan"))
+        for (side, box), prompt in zip(self._boxes.items(), prompts, strict=True):
             node = self.review.scans.node(side)
+            box.setItemText(0, busy or prompt)
+            self.enable(box, busy)
             box.currentIndex = 1 + list(entries).index(node.GetID()) if node else 0
 
     def _fill(self, entries: dict[str, str]) -> None:
         self._entries = entries
-        prompts = (_("Choose the earlier scan"), _("Choose the later scan"))
-        for box, prompt in zip(self._boxes.values(), prompts, strict=True):
+        for box in self._boxes.values():
             box.clear()
-            box.addItem(prompt, "")
+            box.addItem("", "")
             for node_id, text in entries.items():
                 box.addItem(text, node_id)
             box.view().minimumWidth = box.view().sizeHintForColumn(0)
@@ -55,17 +60,17 @@ class ScanChoiceSection(Section):
     def _choose(self, side: str, index: int) -> None:
         node_id = self._boxes[side].itemData(index)
         node = slicer.mrmlScene.GetNodeByID(node_id) if node_id else None
-        self.review.scans.choose(*(node if each == side else self.review.scans.node(each) for each in SIDES))
+        self._choice.choose([node if each == side else self.review.scans.node(each) for each in SIDES])
 
     def _offer_pair(self, scans: list[ListedScan]) -> None:
         """If nothing is chosen. The same pair is not offered twice, so that the user can clear the choice."""
-        if any(self.review.scans.nodes) or not self.views.is_open:
+        if any(self.review.scans.nodes) or self._choice.is_waiting or not self.views.is_open:
             return
         nodes = [scan.node for scan in pair_to_offer(scans)]
         stamps = [node.GetImageData().GetMTime() for node in nodes]
         if nodes and stamps != self._offered:
             self._offered = stamps
-            self.review.scans.choose(*nodes)
+            self._choice.choose(nodes)
 
     def _on_scan_modified(self, _node: Node) -> None:
         self._soon.start()

@@ -21,10 +21,10 @@ from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.report.pictures import Windowed
 from MGRFRegistrationLib.scene.coordinates import grid_of, homogeneous, ijk_to_ras_of, to_ras
 from MGRFRegistrationLib.scene.nodes import Node, add_node
+from MGRFRegistrationLib.scene.resampling import Resampling
 from MGRFRegistrationLib.scene.transforms import own_parents, placement_of
 
 _SAME_PLACE_MM = 0.02
-_WARP_LATTICE = (6, 6, 1)  # every slice, since the correction for a missing one has a kink there
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,27 +100,27 @@ class PlacedImage:
 
     @cached_property
     def _placed(self) -> tuple[Any, Array]:
+        if self.resampling:
+            return self.resampling.finish(), self._warped_grid[0]
         linear = vtk.vtkTransform()
-        if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(self.placement, linear):
-            return self.stored, slicer.util.arrayFromVTKMatrix(linear.GetMatrix()) @ self.stored_ijk_to_ras
-        ijk_to_ras, dimensions = self._grid_around_warped()
-        output_to_stored = vtk.vtkGeneralTransform()
-        output_to_stored.PostMultiply()
-        output_to_stored.Concatenate(ijk_to_ras.ravel().tolist())
-        output_to_stored.Concatenate(self.placement.GetInverse())
-        output_to_stored.Concatenate(np.linalg.inv(self.stored_ijk_to_ras).ravel().tolist())
-        reslice = vtk.vtkImageReslice()
-        reslice.SetInputData(self.stored)
-        reslice.SetResliceTransform(_tabulated(output_to_stored, dimensions))
-        reslice.SetInterpolationMode(vtk.VTK_RESLICE_NEAREST if self.is_mask else vtk.VTK_RESLICE_LINEAR)
-        reslice.SetBackgroundLevel(0 if self.is_mask else self.stored.GetScalarRange()[0])
-        reslice.SetOutputOrigin(0, 0, 0)
-        reslice.SetOutputSpacing(1, 1, 1)
-        reslice.SetOutputExtent([end for size in dimensions for end in (0, size - 1)])
-        reslice.Update()
-        return reslice.GetOutput(), ijk_to_ras
+        slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(self.placement, linear)
+        return self.stored, slicer.util.arrayFromVTKMatrix(linear.GetMatrix()) @ self.stored_ijk_to_ras
 
-    def _grid_around_warped(self) -> tuple[Array, list[int]]:
+    @cached_property
+    def resampling(self) -> Resampling | None:
+        """None if the transforms are linear. Whatever needs the voxels finishes it."""
+        if slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(self.placement):
+            return None
+        ijk_to_ras, dimensions = self._warped_grid
+        to_stored = vtk.vtkGeneralTransform()
+        to_stored.PostMultiply()
+        to_stored.Concatenate(ijk_to_ras.ravel().tolist())
+        to_stored.Concatenate(self.placement.GetInverse())
+        to_stored.Concatenate(np.linalg.inv(self.stored_ijk_to_ras).ravel().tolist())
+        return Resampling(self.stored, to_stored, dimensions, is_mask=self.is_mask)
+
+    @cached_property
+    def _warped_grid(self) -> tuple[Array, list[int]]:
         """The stored grid, turned and moved as the warp does on the whole, and grown to hold all of it."""
         stored, placed = self._lattice(9)
         left, _sizes, right = np.linalg.svd((placed - placed.mean(0)).T @ (stored - stored.mean(0)))
@@ -183,15 +183,3 @@ def _volume_of(image: Any, ijk_to_ras: Array) -> Volume:
     shape, first_voxel = image.GetDimensions()[::-1], np.array(image.GetExtent()[::2])
     voxels = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(shape)
     return Volume(voxels, grid_of(shape, ijk_to_ras @ homogeneous(np.eye(3), first_voxel)))
-
-
-def _tabulated(transform: Any, dimensions: list[int]) -> Any:
-    """A displacement grid close to `transform`, which may have to be inverted at every point that it is asked for."""
-    table = vtk.vtkTransformToGrid()
-    table.SetInput(transform)
-    table.SetGridSpacing(_WARP_LATTICE)
-    table.SetGridExtent([end for n, step in zip(dimensions, _WARP_LATTICE, strict=True) for end in (0, n // step + 1)])
-    table.Update()
-    grid = vtk.vtkGridTransform()
-    grid.SetDisplacementGridData(table.GetOutput())
-    return grid

@@ -19,7 +19,7 @@ from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.landmarks.errors import LandmarkErrors
 from mgrf_registration.pair.settings import Settings
 from mgrf_registration.store.packed import pack_result, unpack_result
-from MGRFRegistrationLib.worker.channel import send
+from MGRFRegistrationLib.worker.channel import prepared, send
 
 if TYPE_CHECKING:
     from mgrf_registration.api.nodules import FollowedNodules
@@ -117,8 +117,10 @@ def search_for_changes(pair: PackedPair) -> FoundChanges:
 def compute_maps(pair: PackedPair, names: list[str], earlier_stage: Transform | None = None) -> dict[str, Volume]:
     from mgrf_registration.api.maps import maps_of
 
-    maps = maps_of(pair.unpack())
-    return {name: maps.compute(name, earlier_stage) for name in names}
+    key = (pair.result, *(scan.volume for scan in pair.scans))
+    if prepared.get("maps of") != key:
+        prepared.update({"maps of": key, "maps": maps_of(pair.unpack())})
+    return {name: prepared["maps"].compute(name, earlier_stage) for name in names}
 
 
 def warp_followup(pair: PackedPair) -> Volume:
