@@ -56,7 +56,9 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/nodules.py
   MGRFRegistrationLib/scene/outlines.py
   MGRFRegistrationLib/scene/outputs.py
+  MGRFRegistrationLib/scene/pending_choice.py
   MGRFRegistrationLib/scene/registration.py
+  MGRFRegistrationLib/scene/resampling.py
   MGRFRegistrationLib/scene/review.py
   MGRFRegistrationLib/scene/scan_info.py
   MGRFRegistrationLib/scene/scan_list.py

@@ -51,7 +51,7 @@ def registering_can_be_cancelled_and_then_aligns_the_lungs(user, case):
     user.click("cancelButton")
     assert user.review.alignment.result is None
     user.click("registerButton")
-    user.wait_until(lambda: user.review.alignment.result)
+    user.wait_until(lambda: user.logic.findings.changes.found)
     user.screenshot("registered")
     result = user.review.alignment.result
     assert result.verdict == "good"
@@ -172,6 +172,7 @@ def a_saved_scene_reopens_whole(user, case):
     assert user.background("Red").GetName() == "baseline"
     assert not slicer.app.layoutManager().plotWidget(0).isVisible()
     user.open("MGRFRegistration")
+    user.window.resize(*WINDOW_PX)  # Slicer's own layout has widened it
     user.choose("chartBox", "Hidden")
     user.screenshot("reopened")
     assert_views_show(user, "baseline")

@@ -59,6 +59,9 @@ def the_subtraction_and_the_change_map_are_red_there(user, case):
         assert red > blue + 40, name
     user.press("H")
     assert coloured_share(user, "Red") < 0.01
+    mapped = user.picture("Red")
+    user.press("C")
+    assert abs(mapped.mean() - user.picture("Red").mean()) < 3, "the map veils lung that has not changed"
 
 
 def the_nodule_is_followed_through_all_three_scans(user, case):

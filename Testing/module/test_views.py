@@ -9,6 +9,8 @@ from mgrf_registration.geometry.resample import sample
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.map_styles import MAP_STYLES
 from MGRFRegistrationLib.scene.volumes import add_volume_node
+from MGRFRegistrationLib.views.framing import centre_of
+from MGRFRegistrationLib.views.overlay import MapOverlay
 
 LAYOUTS = slicer.vtkMRMLLayoutNode
 
@@ -163,6 +165,24 @@ def test_a_map_is_computed_aside_and_shown_in_the_engines_colours_with_opacity_a
     assert np.ptp(grey_at(view, point)) == 0
     desktop.choose("modeBox", "Blend")
     assert np.ptp(view.picture(), axis=-1).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "quiet", "loud"), [("subtraction", 40, 300), ("change", -0.1, 1), ("agreement", 0.58, 0)]
+)
+def test_a_maps_faint_colours_leave_the_scan_bare(desktop, black_and_white, review, name, quiet, loud):
+    """Slicer draws every colour that is not wholly see-through as if it were solid."""
+    view, overlay, style = desktop.views["Red"], MapOverlay(), MAP_STYLES[name]
+    scan, grid, point = review.scans.node("baseline"), review.scans.image("baseline").volume.grid, centre_of(view.node)
+    desktop.widget.exit()
+    bare, colours = grey_at(view, point), []
+    for value in (quiet, loud):
+        node = overlay.show(style, Volume(np.full(grid.shape, value, np.float32), grid), style.limits, over=scan)
+        view.layers.SetForegroundVolumeID(node.GetID())
+        view.layers.SetForegroundOpacity(1)
+        colours.append(grey_at(view, point))
+    overlay.remove()
+    assert np.allclose(colours, [bare, style.rgba(np.array(loud))[:3]], atol=3)
 
 
 def test_a_maps_legend_is_small_and_keeps_to_a_corner(registered):

@@ -8,12 +8,12 @@ import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
 from mgrf_registration.pair.map_styles import MapStyle
+from MGRFRegistrationLib.views.overlay import colour_ramp
 
 type Colour = tuple[float, float, float]
 WHITE = (1.0, 1.0, 1.0)
 # In pixels of a screen of 72 dots an inch.
 _FONT, _LINE, _MARGIN, _BAR_WIDTH, _BAR_HEIGHT = 12, 16, 4, 120, 8
-_LUNG_GREY = 60  # stands behind the bar's see-through colours, as lung does in the view
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,7 @@ class DrawnCaption:
 
     def _add_bar(self, style: MapStyle) -> None:
         width, height = round(_BAR_WIDTH * self._zoom), round(_BAR_HEIGHT * self._zoom)
-        rgba = style.rgba(np.linspace(*style.limits, width))
-        rgb = _LUNG_GREY + (rgba[:, :3] - _LUNG_GREY) * rgba[:, 3:] / 255
+        rgb = colour_ramp(style, width)[:, :3]
         image, mapper, actor = vtk.vtkImageData(), vtk.vtkImageMapper(), vtk.vtkActor2D()
         image.SetDimensions(width, height, 1)
         image.GetPointData().SetScalars(numpy_to_vtk(np.tile(rgb, (height, 1)).astype(np.uint8), deep=True))

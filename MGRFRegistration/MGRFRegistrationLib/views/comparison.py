@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.map_styles import MAP_STYLES
+from MGRFRegistrationLib.scene.dates import dated_info
 from MGRFRegistrationLib.scene.landmarks import COLOURS
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.review import Review
@@ -36,9 +37,9 @@ class ModeLayers:
         if self._review.scans.is_lone:
             return [Layers(self._twins.unwarped("baseline"))]
         if self._options.mode == Mode.SIDE_BY_SIDE:
-            titles = {"baseline": _("Baseline"), "followup": _("Follow-up")}
             return [
-                Layers(self._twins.unwarped(side), caption=Caption(((titles[side], COLOURS[side]),))) for side in SIDES
+                Layers(self._twins.unwarped(side), caption=Caption(((self._title(side), COLOURS[side]),)))
+                for side in SIDES
             ]
         if self._options.mode == Mode.MAP:
             return [self._map()]
@@ -72,7 +73,15 @@ class ModeLayers:
 
     def _key(self, baseline: Colour, followup: Colour) -> Caption:
         warped = _("Follow-up ({stage})").format(stage=stage_title(self._review.alignment))
-        return Caption(((_("Baseline"), baseline), (warped, followup)))
+        return Caption(((self._title("baseline"), baseline), (warped, followup)))
+
+    def _title(self, side: str) -> str:
+        """With the date, since in a study one scan is the follow-up of one pair and the baseline of the next."""
+        title, day = (
+            _("Baseline") if side == "baseline" else _("Follow-up"),
+            dated_info(self._review.scans.node(side)).scan_date,
+        )
+        return f"{title} {day}" if day else title
 
     def _map(self) -> Layers:
         name, options, alignment = self._options.map, self._options, self._review.alignment

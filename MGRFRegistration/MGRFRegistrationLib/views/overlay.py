@@ -4,6 +4,7 @@ import numpy as np
 import slicer
 import vtk
 
+from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.pair.map_styles import MapStyle
 from MGRFRegistrationLib.scene.events import Observations
@@ -13,6 +14,18 @@ from MGRFRegistrationLib.views.lines import fill_colour_table
 
 _NO_LIMIT = 1e30
 _COLOUR_TABLE = ("MGRF map colours", "vtkMRMLColorTableNode")
+_LUNG_GREY = 60
+_FAINTEST = 0.25  # opacity that is shown
+
+
+def colour_ramp(style: MapStyle, count: int) -> Array:
+    """Evenly spaced RGBA colours, from 0 to 255, as they look over lung.
+
+    Slicer draws a voxel fully or not at all. So a see-through colour is mixed with the lung's grey, or else left out.
+    """
+    rgba = style.rgba(np.linspace(*style.limits, count))
+    opacity = np.where(rgba[:, 3:] < 255 * _FAINTEST, 0, rgba[:, 3:] / 255)
+    return np.hstack([_LUNG_GREY + (rgba[:, :3] - _LUNG_GREY) * opacity, 255 * (opacity > 0)])
 
 
 class MapOverlay:
@@ -30,7 +43,7 @@ class MapOverlay:
         self._restyling.clear()
         if self._shown != (node, volume):
             self._shown = (node, volume)
-            fill_colour_table(colours, style.rgba(np.linspace(*style.limits, 256)) / 255)
+            fill_colour_table(colours, colour_ramp(style, 256) / 255)
             self._apply_style(display)
             set_volume(node, volume)
             node.SetName(style.legend)
@@ -41,9 +54,6 @@ class MapOverlay:
         display.SetApplyThreshold(True)  # which also hides what is not a number: all but the lungs
         self._restyling.add(display, [vtk.vtkCommand.ModifiedEvent], self._keep_style)
         return node
-
-    def ids(self) -> list[str]:
-        return [node.GetID()] if (node := self._nodes.find("map")) else []
 
     def remove(self) -> None:
         self._restyling.clear()
