@@ -5,10 +5,12 @@ import pytest
 import SimpleITK as sitk
 
 from mgrf_registration import measure_nodules
+from mgrf_registration.cli.main import main
 from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.phantom.lesions import add_nodule
+from sample_files import dicom_slices, noise_volume, write_dicom
 
 
 @pytest.fixture
@@ -48,3 +50,9 @@ def test_it_replaces_neither_its_input_nor_a_registrations_nodules(mgrf, scan, s
     assert mgrf("measure", "scan.nrrd", "nodules.csv", "--out", ".").code == 2
     assert (scan / "nodules.csv").read_text() == text
     assert "holds a registration" in mgrf("measure", "scan.nrrd", "nodules.csv", "--out", small_pair / "out").err
+
+
+def test_a_folder_of_several_series_is_refused_with_this_commands_option(tmp_path, capsys):
+    write_dicom(dicom_slices(noise_volume()) + dicom_slices(noise_volume(), SeriesNumber=3), tmp_path)
+    assert main(["measure", str(tmp_path), "points.csv", "--out", str(tmp_path / "out")]) == 2
+    assert "UID with --series." in capsys.readouterr().err

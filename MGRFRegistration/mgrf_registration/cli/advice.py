@@ -12,16 +12,19 @@ from mgrf_registration.base.errors import (
     WouldOverwrite,
 )
 from mgrf_registration.base.messages import describe
+from mgrf_registration.base.sides import SIDES
 
 
-def with_advice(error: BaseException) -> str:
+def with_advice(error: BaseException, command: str) -> str:
     message = describe(error)
-    advice = _advice(error)
+    advice = _advice(error, command)
     return message + ("\n" if "\n" in message else " ") + advice if advice else message
 
 
-def _advice(error: BaseException) -> str:
+def _advice(error: BaseException, command: str) -> str:
     match error:
+        case SeriesNeeded() if command == "measure":
+            return "Give its number or UID with --series."
         case SeriesNeeded():
             return "Give its number or UID with --baseline-series or --followup-series."
         case ConventionNeeded():
@@ -31,7 +34,8 @@ def _advice(error: BaseException) -> str:
         case PairingNeeded():
             return "Use --pair-by label or --pair-by order."
         case ScanNotFound():
-            return f"Say where the original is with --{error.side}, or register again."
+            side = error.side if error.side in SIDES else SIDES[0]  # either option takes any scan of a study
+            return f"Say where the original is with --{side}, or register again."
         case NotAResult():
             return "`mgrf register` makes one."
         case NotDicom():

@@ -33,8 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # we are the whole process
         os.environ.update(ONE_BLAS_THREAD)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        argv = sys.argv[1:]
     try:
-        arguments = _parse(sys.argv[1:] if argv is None else argv)
+        arguments = _parse(argv)
         with libraries_muted(), notices_said():
             return int(arguments.run(arguments))
     except (KeyboardInterrupt, Cancelled):
@@ -43,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if not (isinstance(error, InputError | OSError) or is_out_of_memory(error)):
             raise
-        say(f"mgrf: {with_advice(error)}")
+        say(f"mgrf: {with_advice(error, argv[0])}")
         return REFUSED
 
 

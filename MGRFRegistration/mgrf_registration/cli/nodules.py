@@ -35,6 +35,8 @@ def run(arguments: Namespace) -> int:
     show_doubts(result.verdict, result.reasons)
     show(repr(found))
     if found.days is None:
-        say("The scans carry no dates. Give --days for doubling times.")
+        is_removed = any(scan.info.date_was_removed for scan in result.scans)
+        cause = "A scan's date was removed, or is a placeholder" if is_removed else "The scans carry no dates"
+        say(f"{cause}. Give --days for doubling times.")
     say(f"Wrote {folder / NODULES_JSON} and {path_in_result(folder, NODULES_CSV).name}.")
     return exit_code(result.verdict)

@@ -37,7 +37,7 @@ def write_measured(
 ) -> None:
     """Each outline is a label image of its own: 1 is the nodule, and 2 the solid part of a part-solid one."""
     if files_of_result(folder):
-        raise WouldOverwrite(f"{folder} holds a registration, which keeps nodules of its own. Choose another folder.")
+        raise WouldOverwrite(f"{folder} holds a registration, which keeps nodules of its own.")
     names = [f"nodule-{number}.nrrd" if sighting.outline else None for number, sighting in enumerate(sightings, 1)]
     check_spared(folder, inputs_in(folder, inputs), [NODULES_JSON, NODULES_CSV, *filter(None, names)])
     records = [record | {"outline": name} for record, name in zip(records, names, strict=True)]
