@@ -172,7 +172,7 @@ def test_pixels_too_coarse_for_a_volume_are_split(result, tmp_path):
     assert points.mean(axis=0) == pytest.approx(LOWER, abs=0.3)
 
 
-def test_the_subtraction_is_bright_where_a_nodule_grew_and_padding_outside_the_lungs(result, released, tmp_path):
+def test_the_subtraction_is_bright_where_a_nodule_grew_and_grey_elsewhere(result, released, tmp_path):
     for side, scan in zip(("baseline", "followup"), result.scans, strict=True):
         write_dicom([multi_frame(slices_of(side, scan.volume))], tmp_path / side)
     pair = read_result(released / "result", tmp_path / "baseline", tmp_path / "followup")
@@ -181,7 +181,9 @@ def test_the_subtraction_is_bright_where_a_nodule_grew_and_padding_outside_the_l
     k, j, i = np.rint(pair.grids[0].to_index(grown["baseline_lps"])).astype(int)
     made = dcmread(paths[k])
     assert made.pixel_array[j - 3 : j + 4, i - 3 : i + 4].max() > 150
-    assert made.pixel_array[0, 0] == made.PixelPaddingValue
-    assert abs(np.median(made.pixel_array[made.pixel_array != made.PixelPaddingValue])) < 15
+    is_scanned = pair.grids[1].contains(pair.transform(pair.grids[0].points()[k].reshape(-1, 3)))
+    assert np.array_equal(made.pixel_array.ravel() != made.PixelPaddingValue, is_scanned)
+    assert 0 < is_scanned.mean() < 1
+    assert np.median(np.abs(made.pixel_array.ravel()[is_scanned])) < 40
     assert made.SeriesDescription == "WARPED, not for measuring: subtraction"
     assert validator_errors(paths[k]) == []

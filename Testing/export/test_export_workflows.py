@@ -68,6 +68,9 @@ def test_scans_that_were_not_dicom_get_outlines_as_seg_nrrd(pair, tmp_path, caps
     assert len(solid) * np.prod(image.GetSpacing()) == pytest.approx(figures.solid_mm3, abs=0.6)
     centre = image.TransformContinuousIndexToPhysicalPoint(solid.mean(axis=0)[::-1].tolist())
     assert centre == pytest.approx(LOWER + SHIFT, abs=0.15)
+    add_to_result(pair, folder, nodules=FollowedNodules(nodules().nodules[1:], 100))
+    assert main(["export", folder]) == 0
+    assert [path.name for path in (tmp_path / "result").glob("*.seg.nrrd")] == ["followup-nodules.seg.nrrd"]
 
 
 @pytest.mark.parametrize(

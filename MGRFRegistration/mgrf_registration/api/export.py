@@ -20,9 +20,8 @@ from mgrf_registration.nodules.notes import notes_on
 from mgrf_registration.nodules.table import change_texts
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.exports import exporting_to
-from mgrf_registration.store.index import adding_to, path_in_result
+from mgrf_registration.store.index import OUTLINES_ENDING, adding_to, path_in_result
 
-OUTLINES_ENDING = "-nodules.seg.nrrd"
 CATEGORY_REMARK = "The Lung-RADS category is a suggestion, by size and growth alone."
 
 

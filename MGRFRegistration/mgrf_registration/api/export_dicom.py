@@ -13,7 +13,7 @@ from mgrf_registration.api.warping import warped_volume
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Progress
-from mgrf_registration.chest.hounsfield import hounsfield_offset
+from mgrf_registration.chest.hounsfield import PADDING_BELOW_HU, hounsfield_offset
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.segments import Finding, segments_on
 from mgrf_registration.geometry.grid import Grid
@@ -141,12 +141,18 @@ def _registered(result: RegisteredPair, grid: Grid) -> Iterator[Array]:
 
 
 def _subtraction(result: RegisteredPair, grid: Grid) -> Iterator[Array]:
+    """The subtraction map in the lungs, and elsewhere the plain difference: a blank looks like a lost mass."""
     from mgrf_registration.api.maps import maps_of
 
-    difference = maps_of(result).compute("subtraction")
-    is_known = np.isfinite(difference.array)
-    values, known = difference.with_array(np.nan_to_num(difference.array)), difference.with_array(is_known.astype("f4"))
+    in_lungs = maps_of(result).compute("subtraction")
+    values = in_lungs.with_array(np.nan_to_num(in_lungs.array))
+    known = in_lungs.with_array(np.isfinite(in_lungs.array).astype(np.float32))
+    baseline, followup = (scan.volume.with_array(np.ascontiguousarray(scan.volume.array)) for scan in result.scans)
+    baseline_offset, followup_offset = (hounsfield_offset(volume) or 0 for volume in (baseline, followup))
     for k in range(grid.shape[0]):
         plane = grid.crop((slice(k, k + 1), slice(None), slice(None)))
+        before = resample(baseline, plane, fill=np.nan).array[0] - baseline_offset
+        after = resample(followup, plane, result.transform, fill=np.nan).array[0] - followup_offset
+        plain = np.where(np.minimum(before, after) > PADDING_BELOW_HU, after - before, np.nan)
         total, weight = (resample(volume, plane, fill=0).array[0] for volume in (values, known))
-        yield np.divide(total, weight, out=np.full_like(total, np.nan), where=weight >= 0.5)
+        yield total + (1 - weight) * plain

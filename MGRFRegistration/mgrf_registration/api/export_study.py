@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from mgrf_registration.api.export import CATEGORY_REMARK, OUTLINES_ENDING, write_outlines
+from mgrf_registration.api.export import CATEGORY_REMARK, write_outlines
 from mgrf_registration.api.export_dicom import IMAGES, DicomExport, ExportedScan
 from mgrf_registration.api.sources import PathName
 from mgrf_registration.api.study import Study
@@ -13,6 +13,7 @@ from mgrf_registration.base.monitor import Progress
 from mgrf_registration.formats.segments import Finding
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.exports import exporting_to
+from mgrf_registration.store.index import OUTLINES_ENDING
 from mgrf_registration.study.history import History
 from mgrf_registration.study.notes import history_notes
 from mgrf_registration.study.table import summary_rows

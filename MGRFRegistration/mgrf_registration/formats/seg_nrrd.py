@@ -20,7 +20,10 @@ def write_seg_nrrd(grid: Grid, segments: Sequence[Segment], path: Path) -> None:
     first = boxes[:, :, 0].min(axis=0)
     grid = grid.crop(tuple(map(slice, first, boxes[:, :, 1].max(axis=0))))
     layers: list[Array] = []
-    fields = {"Segmentation_MasterRepresentation": "Binary labelmap"}
+    fields = {
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
     for index, (segment, ends) in enumerate(zip(segments, boxes - first[:, None], strict=True)):
         box = tuple(slice(*pair) for pair in ends)
         layer = next((n for n, labels in enumerate(layers) if not labels[box][segment.mask].any()), len(layers))

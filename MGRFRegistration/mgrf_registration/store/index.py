@@ -13,6 +13,7 @@ from mgrf_registration.store.versions import Json, migrate_result
 
 INDEX = "result.json"
 _BESIDE_AN_INPUT = "mgrf-"
+OUTLINES_ENDING = "-nodules.seg.nrrd"
 
 
 def read_index(folder: str | PathLike[str]) -> Json:
@@ -54,6 +55,8 @@ def adding_to(folder: str | PathLike[str], inputs: Iterable[Path] = (), dropped:
             raise InputError(f"The result in {folder} was replaced meanwhile. Try again.")
         for name in dropped:
             stored["files"].pop(name, None)
+        if (staging / "nodules.json").exists():  # outlines that were exported from the earlier nodules go with them
+            stored["files"] = {name: sha for name, sha in stored["files"].items() if not name.endswith(OUTLINES_ENDING)}
         commit_result(staging, stored, inputs)
 
 

@@ -41,8 +41,7 @@ KINDS = {
     "subtraction": Kind(
         9004,
         "subtraction",
-        "The warped {followup} scan minus the {baseline} scan, in HU. Only lung that both scans "
-        "show is compared: the rest is padding.",
+        "The warped {followup} scan minus the {baseline} scan, in HU. Only the lungs are aligned.",
         (codes.DCM.SpatialResampling, codes.DCM.PixelByPixelSubtraction),
         (0, 1000),
     ),
