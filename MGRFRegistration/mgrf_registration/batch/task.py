@@ -13,8 +13,6 @@ from mgrf_registration.base.version import VERSION
 from mgrf_registration.store.index import files_of_result
 from mgrf_registration.store.versions import FORMAT_VERSION
 
-STUDY_RECORD = "batch-study.json"
-
 
 @dataclass(frozen=True)
 class Task:

@@ -45,7 +45,7 @@ def findings_of(content: ReportContent) -> Findings:
             place=place,
             exams=in_time_order,
             sightings=nodule.corrected(days).in_time_order(days),
-            change=growth_text(growth) if growth else STATUS_TEXTS.get(status, "not compared"),
+            change=_change(status, growth, proposal),
             is_larger=status is Status.NEW or bool(growth and growth.change is Change.GROWTH),
             suggestion=lung_rads_of(nodule, days),
             cautions=notes_on(nodule, days),
@@ -87,14 +87,22 @@ def _nodule_placer(result: Result) -> Callable[[Nodule], Place]:
     return place_of
 
 
-def growth_text(growth: Growth) -> str:
+def _change(status: Status, growth: Growth | None, proposal: Proposal | None) -> str:
+    if growth:
+        return f"{growth.change}: {growth_figures(growth)}"
+    if proposal and status in (Status.NOT_FOUND, Status.UNMATCHED):
+        return f"seems {proposal.kind}: about {proposal.across_mm:.0f} mm across, not outlined on both scans"
+    return STATUS_TEXTS.get(status, "not compared")
+
+
+def growth_figures(growth: Growth) -> str:
     parts = [f"volume {growth.volume_change_percent:+z.0f} % (uncertainty {growth.uncertainty_percent} %)"]
     parts.append(f"mean diameter {growth.mean_diameter_change_mm:+z.1f} mm")
     if growth.solid_change_mm:
         parts.append(f"solid part {growth.solid_change_mm:+z.1f} mm")
     if growth.doubling_days:
         parts.append(f"doubling time {growth.doubling_days:.0f} days")
-    return f"{growth.change}: {', '.join(parts)}"
+    return ", ".join(parts)
 
 
 def _interval(content: ReportContent) -> str:

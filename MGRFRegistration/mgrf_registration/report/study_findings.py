@@ -22,7 +22,7 @@ from mgrf_registration.report.findings import (
     most_suspicious_first,
     place_record,
 )
-from mgrf_registration.report.pair_findings import STATUS_TEXTS, findings_of
+from mgrf_registration.report.pair_findings import STATUS_TEXTS, findings_of, growth_figures
 from mgrf_registration.report.places import Lungs, best_place
 from mgrf_registration.study.history import History
 from mgrf_registration.study.linked import LinkedScans
@@ -90,7 +90,13 @@ def _step(
     known = [history.between(*pair) for history in histories]
     infos, others = [exams[scan].info for scan in pair], changes.joined_to(known)
     step = findings_of(ReportContent(study.results[pair], infos, nodules=others, changes=changes))
-    return replace(step, nodules=[one for one in step.nodules if one.label not in {own.label for own in known}])
+
+    def dated(findings: Sequence[Finding]) -> list[Finding]:
+        """Every pair has its own C1."""
+        return [replace(one, label=f"{one.label} of {study.dates[pair[1]]}") for one in findings]
+
+    unfollowed = [one for one in step.nodules if one.label not in {own.label for own in known}]
+    return replace(step, nodules=dated(unfollowed), proposals=dated(step.proposals))
 
 
 def _searched(study: LinkedScans, steps: Mapping[Pair, Findings]) -> list[str]:
@@ -107,5 +113,9 @@ def _change(history: History) -> str:
     trend, is_event = history.trend, history.status in (Status.NEW, Status.RESOLVED)
     if not trend:
         return status_text(history) if is_event else STATUS_TEXTS.get(history.status, "not compared")
-    doubling = f": doubling time {trend.doubling_days:.0f} days, fitted over the scans" if trend.doubling_days else ""
-    return f"{status_text(history)}, then " * is_event + change_text(history) + doubling
+    dates = [entry.date for entry in history.entries]
+    first, last = dates.index(trend.since), dates.index(trend.until)
+    growth = history.between(first, last).growth(history.days(first, last))
+    figures = f": {growth_figures(replace(growth, doubling_days=trend.doubling_days))}" if growth else ""
+    fitted = ", fitted over the scans" * bool(figures and trend.doubling_days and last - first > 1)
+    return f"{status_text(history)}, then " * is_event + change_text(history) + figures + fitted
