@@ -73,3 +73,10 @@ def test_a_proposal_is_no_finding_until_it_is_accepted(result, decision, categor
     assert section(text, "IMPRESSION")[0].startswith(f"Suggested Lung-RADS category: {category}.")
     assert [block.split()[0] for block in text.split("\n\n") if "\nC1: " in block] == [listed_in] * bool(listed_in)
     assert "90 % of the lung" in text
+
+
+def test_the_headline_says_when_a_correction_lowered_the_scans_category(result):
+    nodules = FollowedNodules([nodule("small", LEFT, 5, 5), nodule("large", RIGHT, 20, 20)], None)
+    text = dictation_text(result, nodules=nodules.corrected("large", benign="calcium-or-fat"))
+    assert section(text, "IMPRESSION")[0].startswith("Lung-RADS category, with the reader's corrections: 2.")
+    assert "benign calcium or fat. Size and growth give: 4B." in section(text, "NODULES")[1]

@@ -38,5 +38,6 @@ def test_what_cannot_be_told_is_left_out():
     point = np.array([70.0, 0, 0])
     assert str(Lungs.of(lungs(70)).place_of(point)) == "side not determined"
     assert str(Lungs.of(lungs(-70, 70).crop((slice(0, 50), slice(None), slice(None)))).place_of(point)) == "left lung"
+    assert Lungs.of(lungs(-70, 70)).place_of(np.array([4.0, 0, 0])) == Place()
     assert best_place([Place("left", "upper"), Place("left")]) == Place("left", "upper")
     assert best_place([Place("left", "upper"), Place("right", "upper")]) == Place()

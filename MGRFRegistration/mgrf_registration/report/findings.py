@@ -113,11 +113,9 @@ class Findings:
 
     @property
     def headline(self) -> str:
-        suggestion = self.suggestion
-        title = (
-            "Lung-RADS category, as the reader corrected it" if suggestion.by_reader else "Suggested Lung-RADS category"
-        )
-        return f"{title}: {suggestion.text}"
+        is_corrected = any(one.suggestion.by_reader for one in self.nodules)
+        title = "Lung-RADS category, with the reader's corrections" if is_corrected else "Suggested Lung-RADS category"
+        return f"{title}: {self.suggestion.text}"
 
     @property
     def notice(self) -> str:

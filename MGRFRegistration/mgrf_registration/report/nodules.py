@@ -87,4 +87,7 @@ def _sizes(finding: Finding) -> Markup:
     if any(images):
         rows.insert(0, ["Image", *(image or "-" for image in images)])
     rows += [row for row in steps if row[0] not in columns[0]]
-    return table(["", *(exam.name.capitalize() for exam in finding.exams)], rows)
+    rows.insert(0, ["", *(exam.name.capitalize() for exam in finding.exams)])
+    starts = range(1, len(rows[0]), _MOST_IN_A_ROW)
+    parts = ([[row[0], *row[start : start + _MOST_IN_A_ROW]] for row in rows] for start in starts)
+    return tag("div", *(table(header, body) for header, *body in parts))

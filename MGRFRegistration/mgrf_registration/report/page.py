@@ -37,7 +37,7 @@ figcaption, .small { font-size: .86em; color: #4b535c; }
 .box { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
 .headline { font-size: 1.3em; font-weight: 700; }
 .badge { padding: 0 .5em; border: 1px solid; border-radius: .4em; font-weight: 600; display: inline-block; }
-.findings tbody th { min-width: 5.5em; max-width: 10em; overflow-wrap: anywhere; }
+.findings tbody th { min-width: 7.5em; max-width: 10em; overflow-wrap: anywhere; }
 .findings thead th, .findings td:nth-child(2) { white-space: nowrap; }
 .findings td:nth-child(3), .findings td:nth-child(4) { min-width: 12.5em; }
 .findings ul { padding-left: 1.4em; font-size: .92em; }

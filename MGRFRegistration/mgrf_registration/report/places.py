@@ -16,6 +16,7 @@ _STRIDE = 2  # of the mask's voxels, which are about 2 mm
 _MOST_EROSIONS = 5
 _LEAST_LUNG_SHARE = 0.08  # of the larger lung
 _LEAST_SLICE_SHARE = 0.04  # of the lung's fullest slice
+_MIDLINE_MM = 10  # nearer than this to the middle of the gap between the lungs, a point has no side
 _CUT_MM2 = 2000  # more lung than this at an end of the scan is no apex, base or windpipe
 
 
@@ -52,7 +53,7 @@ class Lungs:
             return Place()
         nearer = min(self.cores, key=lambda side: np.linalg.norm(self.cores[side] - point, axis=1).min())
         midline = (np.percentile(self.cores["right"][:, 0], 98) + np.percentile(self.cores["left"][:, 0], 2)) / 2
-        if (nearer == "left") != (point[0] > midline):
+        if (point[0] - midline) * (1 if nearer == "left" else -1) < _MIDLINE_MM:
             return Place()
         if not self.heights_mm:
             return Place(nearer)

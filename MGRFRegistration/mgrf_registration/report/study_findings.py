@@ -8,7 +8,7 @@ from itertools import pairwise
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.nodules.changes.found import FoundChanges
-from mgrf_registration.nodules.changes.wording import LIMITS
+from mgrf_registration.nodules.changes.wording import LIMITS, count_sentence
 from mgrf_registration.nodules.growth import Change
 from mgrf_registration.nodules.nodule import Status
 from mgrf_registration.nodules.table import category_record, plain, record_of
@@ -77,7 +77,7 @@ def study_findings(
         nodules=most_suspicious_first([*map(finding, histories), *accepted]),
         proposals=most_suspicious_first([one for step in steps.values() for one in step.proposals]),
         rejected=[one for step in steps.values() for one in step.rejected],
-        searched=_searched(study, steps),
+        searched=_searched(study, changes, steps),
         verdict=study.verdict,
         reasons=study.reasons,
     )
@@ -99,13 +99,15 @@ def _step(
     return replace(step, nodules=dated(unfollowed), proposals=dated(step.proposals))
 
 
-def _searched(study: LinkedScans, steps: Mapping[Pair, Findings]) -> list[str]:
+def _searched(study: LinkedScans, changes: Mapping[Pair, FoundChanges], steps: Mapping[Pair, Findings]) -> list[str]:
+    """The proposals are counted once, and the lung that was searched is given for each pair."""
     if not steps:
         return [NOT_SEARCHED]
-    sentences = []
+    sentences = [count_sentence([one for found in changes.values() for one in found.proposals])]
+    said = {LIMITS, *(count_sentence(found.proposals) for found in changes.values())}
     for pair in sorted({*pairwise(range(len(study.dates))), *steps}):
         summary = steps[pair].searched if pair in steps else ["NOT searched."]
-        sentences.append(f"{study.title_of(pair)}: {' '.join(one for one in summary if one != LIMITS)}")
+        sentences.append(f"{study.title_of(pair)}: {' '.join(one for one in summary if one not in said)}")
     return [*sentences, LIMITS]
 
 

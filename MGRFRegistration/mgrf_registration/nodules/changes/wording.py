@@ -42,7 +42,7 @@ def proposal_table(proposals: Sequence[Proposal], days: float | None) -> list[li
 def summary_of(proposals: Sequence[Proposal], coverage: Coverage, days: float | None, unexamined: int) -> list[str]:
     if not coverage.searched_ml:
         return ["The scans are not aligned, so the lungs were NOT searched for changes."]
-    sentences = [_counted(proposals), *_covered(coverage)]
+    sentences = [count_sentence(proposals), *_covered(coverage)]
     if unexamined:
         sentences.append(f"The list is incomplete: {unexamined} more place(s) differ, and were NOT examined.")
     if days and days < 0:
@@ -50,7 +50,7 @@ def summary_of(proposals: Sequence[Proposal], coverage: Coverage, days: float | 
     return [*sentences, LIMITS]
 
 
-def _counted(proposals: Sequence[Proposal]) -> str:
+def count_sentence(proposals: Sequence[Proposal]) -> str:
     if not proposals:
         return "No change is proposed. That does not mean that there are no nodules."
     counts = Counter(one.decision for one in proposals)
