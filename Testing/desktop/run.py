@@ -20,9 +20,7 @@ def main():
     parser.add_argument("slicer", type=Path, help="the Slicer executable")
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "desktop", help="for screenshots and the outcome")
     parser.add_argument("--only", choices=WALKS, help="walk through a pair, or a study, and not both")
-    parser.add_argument(
-        "--pictures", type=Path, metavar="CASE", help="take the docs' pictures of this case instead"
-    )
+    parser.add_argument("--pictures", type=Path, metavar="CASE", help="take the docs' pictures of this case instead")
     arguments = parser.parse_args()
     if not arguments.slicer.is_file():
         parser.error(f"{arguments.slicer} is not a file. Give the path of the Slicer executable.")

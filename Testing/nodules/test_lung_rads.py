@@ -1,14 +1,16 @@
 """Every row and boundary of the Lung-RADS v2022 table, and what is said where it has none."""
 
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mgrf_registration import InputError
+from mgrf_registration import InputError, Notice
 from mgrf_registration.api.nodules import FollowedNodules
+from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.figures import Figures, Texture
 from mgrf_registration.nodules.lung_rads import (
@@ -22,6 +24,7 @@ from mgrf_registration.nodules.lung_rads.rows import Row
 from mgrf_registration.nodules.nodule import Gap, Nodule, Sighting
 from mgrf_registration.nodules.table import record_of
 from mgrf_registration.store.nodule_fields import nodule_from_dict, nodule_to_dict
+from mgrf_registration.study.history import Entry, History
 
 
 def ball(mm, core_mm, texture, **more):
@@ -195,6 +198,7 @@ def test_a_solid_nodule_or_part_that_grew_is_never_a_plain_negative(earlier, lat
         ([part(9, 3), part(9, 4), part(9, 5)], [0, 365, 730], "4B", Row.SLOW_GROWTH),
         ([solid(5), solid(5.8), solid(6.6), solid(6.6)], [0, 365, 730, 1100], "4B", Row.SLOW_GROWTH),
         ([solid(4), solid(4.7), solid(5.5)], [0, 365, 730], "2, could be 4A", Row.SOLID_UNDER_6),
+        ([solid(6), solid(6.2), solid(6.4), solid(6.6)], [0, 200, 400, 600], "2, could be 4A", Row.STABLE_3),
         ([glass(10), glass(11), glass(12)], [0, 365, 730], "2", Row.GLASS_UNDER_30),
         ([solid(5), solid(6), solid(7)], [0, 90, 180], "4A", Row.GROWING_SOLID_UNDER_8),
         ([solid(5), solid(7), solid(7)], [0, 90, 180], "3", Row.STABLE_4A),
@@ -276,3 +280,11 @@ def test_an_override_says_what_it_replaced_and_is_stored_and_taken_back():
 def test_a_correction_that_is_not_clear_is_refused(label, corrections, message):
     with pytest.raises(InputError, match=message):
         FollowedNodules([pair(solid(5), solid(5))] * 2, 90).corrected(label, **corrections)
+
+
+def test_what_could_hide_growth_lapses_when_a_later_scan_joins():
+    entries = [Entry(date(2020 + year, 1, 1), seen(solid(mm)), ScanInfo()) for year, mm in enumerate((5, 5, 9))]
+    judged = History("N", tuple(entries[:2]), Corrections().changed(category="2", texture="ground-glass"))
+    assert History("N", tuple(entries[:2])).inheriting(judged).corrections == judged.corrections
+    with pytest.warns(Notice, match="Judge it again"):
+        assert History("N", tuple(entries)).inheriting(judged).lung_rads.text == "4B"

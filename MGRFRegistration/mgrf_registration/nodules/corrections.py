@@ -53,6 +53,10 @@ class Corrections:
     def __bool__(self) -> bool:
         return bool(self.texture or self.benign or self.category)
 
+    def for_a_later_scan(self) -> Self:
+        """A category, or a texture that denies a solid part, would hide what a new scan shows."""
+        return replace(self, category=None, texture=self.texture if self.texture is Texture.SOLID else None)
+
     def changed(self, **texts: str | None) -> Self:
         """With some fields set from what a user typed."""
         return replace(self, **{name: _parsed(name, text) for name, text in texts.items()})

@@ -58,7 +58,9 @@ def findings_of(content: ReportContent) -> Findings:
     return Findings(
         exams=in_time_order,
         interval=_interval(content),
-        nodules=most_suspicious_first([finding(one, changes and changes.source_of(one)) for one in content.nodules]),
+        nodules=most_suspicious_first(
+            [finding(one, changes.source_of(one) if changes else None) for one in content.nodules]
+        ),
         proposals=most_suspicious_first([finding(one.nodule, one) for one in unreviewed]),
         rejected=[finding(one.nodule, one) for one in rejected],
         searched=[*changes.summary, *_passed_over(changes, unreviewed)] if changes else [NOT_SEARCHED],

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import datetime
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mgrf_registration.base.errors import Notice
 from mgrf_registration.chest.scan import ScanInfo, protocol_differences
 from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.figures import Figures
@@ -58,7 +60,17 @@ class History:
         before = {entry.date: entry.sighting for entry in earlier.entries}
         both = ((before[entry.date], entry.sighting) for entry in self.entries if entry.date in before)
         is_same = earlier.corrections and any(old.holds(new.point) or new.holds(old.point) for old, new in both)
-        return replace(self, corrections=earlier.corrections) if is_same else self
+        return self.inheriting(earlier) if is_same else self
+
+    def inheriting(self, earlier: History) -> History:
+        """With the corrections of `earlier`, but for those that lapse when a later scan has joined."""
+        corrections = earlier.corrections
+        if self.entries[-1].date not in [entry.date for entry in earlier.entries]:
+            corrections = corrections.for_a_later_scan()
+        if corrections != earlier.corrections:
+            message = f"{self.label}: the reader's category or texture was for earlier scans. Judge it again."
+            warnings.warn(message, Notice, stacklevel=2)
+        return replace(self, corrections=corrections)
 
     @property
     def seen(self) -> list[int]:

@@ -65,7 +65,7 @@ class StudyTracker:
             dates = [info.scan_date for info in self.infos]
             numbers = {old: dates.index(one.date) for old, one in enumerate(history.entries) if one.date in dates}
         again = self.resumed(history.label, {new: history.entries[old].sighting for old, new in numbers.items()})
-        return replace(again, corrections=history.corrections)
+        return again.inheriting(history)
 
     def resumed(self, label: str, sightings: Mapping[int, Sighting]) -> History:
         """From the sightings on some of the scans. The reader's points and outlines stay; the rest is found anew."""

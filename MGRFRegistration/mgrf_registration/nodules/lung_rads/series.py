@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from mgrf_registration.nodules.figures import Texture
 from mgrf_registration.nodules.growth import Change
-from mgrf_registration.nodules.lung_rads.rows import Row
+from mgrf_registration.nodules.lung_rads.rows import Row, growing_row
 from mgrf_registration.nodules.lung_rads.rules import GROWTH_MM, by_size_and_growth, grew_mm, growing, with_readers_word
 from mgrf_registration.nodules.lung_rads.suggestion import Suggestion
 from mgrf_registration.nodules.nodule import Gap, Nodule
@@ -27,7 +27,18 @@ def lung_rads_over_time(between: Between, days: Sequence[float]) -> Suggestion:
             known, previous = scan, suggested if suggested.category else None
         elif nodule.followup.gap in (Gap.ABSENT, Gap.ERASED):
             known, previous, quiet = scan, None, []
+    if len(quiet) >= _SEVERAL_SCREENS and quiet[-1] == scan:
+        suggested = _with_creep(suggested, between(quiet[0], scan), days[scan] - days[quiet[0]])
     return with_readers_word(suggested, nodule, interval)
+
+
+def _with_creep(suggested: Suggestion, nodule: Nodule, days: float) -> Suggestion:
+    """Steps that are each too small to measure may add up."""
+    growth, figures = nodule.growth(days), nodule.corrected(days).followup.figures
+    if not (growth and figures and growth.change is Change.GROWTH):
+        return suggested
+    doubt = f"Over several scans it grew measurably, though not by the {GROWTH_MM} mm that the guideline calls growth."
+    return suggested.unless(growing_row(figures).category, doubt)
 
 
 def _is_measured(nodule: Nodule, scan: str) -> bool:
