@@ -1,9 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from mgrf_registration.chest.prepared import prepare_chest
+from mgrf_registration.chest.scan import Scan
+from mgrf_registration.geometry.grid import Grid
+from mgrf_registration.geometry.transform import Transform
+from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.nodules.changes.isolation import isolation
+from mgrf_registration.nodules.patch import CtScan
 from mgrf_registration.pair.difference.extremes import peaks, standing_out
+from mgrf_registration.pair.difference.matched import match_pair
 from mgrf_registration.pair.difference.sharpness import blurred, equally_sharp
+from mgrf_registration.pair.difference.spots import find_spots
 
 
 @pytest.fixture
@@ -40,3 +51,23 @@ def test_a_nodule_on_a_slanting_wall_stands_out_and_the_wall_does_not():
     wall, nodule = k + j / 2 > 1.5, k * k + j * j + i * i < 6
     assert not standing_out(np.where(wall, 30, -850))[5:-5, 5:-5, 5:-5].any()
     assert standing_out(np.where(wall | nodule, 30, -850))[19, 20, 20] == 750
+
+
+def test_thicker_slices_and_denser_lung_are_no_change(phantom):
+    chest = prepare_chest(phantom.baseline, None, "baseline")
+    thick = blurred(chest.image.array, np.array([0.7, 0.1, 0.1]))
+    other = replace(chest, image=chest.image.with_array(np.minimum(thick + 0.1 * (30 - thick), 100)))
+    pair = match_pair(chest, other, Transform.identity())
+    assert np.percentile(np.abs(pair.followup - pair.baseline)[pair.lungs], 95) < 15
+    assert not [spot for spot in find_spots(pair) if spot.evidence > -1]
+
+
+def test_a_ball_is_isolated_even_on_a_wall_and_a_vessel_is_not():
+    grid = Grid.axial((41, 41, 41), (1, 1, 1), np.full(3, -20))
+    x, y, z = np.moveaxis(grid.points(), -1, 0)
+    ball, tube = x * x + y * y + z * z < 16, (x - y) ** 2 / 2 + z * z < 16
+    found = [
+        isolation(CtScan.of(Scan(Volume(np.where(dense, 30, -850), grid))), np.zeros(3), 268)
+        for dense in (ball, ball | (z > 3), tube)
+    ]
+    assert found == pytest.approx([1, 1, 0], abs=0.15)

@@ -13,6 +13,7 @@ from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.changes.isolation import isolation
 from mgrf_registration.nodules.changes.proposal import Kind, Proposal
 from mgrf_registration.nodules.nodule import Gap, Nodule, Sighting, other_scan
+from mgrf_registration.nodules.outline.layers import START_PITCHES_MM
 from mgrf_registration.nodules.outline.search import Look, Pose, look
 from mgrf_registration.nodules.tracking import NoduleTracker
 from mgrf_registration.pair.difference.spots import Spot
@@ -29,6 +30,7 @@ _CONTRADICTED = {"difference": -2.0, "growth": -8.0}  # they show a nodule that 
 MOST_SUPPORT = _BY_ISOLATION[1][1] + _CONFIRMED
 
 _FIRST_LOOK_MM3 = 520  # a 10 mm nodule
+_WHOLE_RATIO = 4.0
 _MEASURABLE_RATIO = 1.25
 # Shares of a spot that the other scan shows too.
 _NOTHING_THERE, _LITTLE_THERE = 0.2, 0.55
@@ -60,6 +62,9 @@ class Examiner:
         if self._has_stray_partner(spot, nodule, scan):
             nodule = nodule.with_sighting(other_scan(scan), Sighting(places[other_scan(scan)], gap=Gap.UNCLEAR))
         kind, support = _verdict(spot, nodule, scan)
+        if kind is Kind.LARGER and score_of(odds + support) >= self.least_score:
+            nodule = self._whole_of(nodule, scan)
+            kind, support = _verdict(spot, nodule, scan)
         is_trusted = support >= _CONFIRMED or sample(self.unaligned, spot.centre, fill=0) < 0.5
         if score_of(odds + support) < self.least_score or not is_trusted:
             return None
@@ -76,6 +81,18 @@ class Examiner:
 
     def places_of(self, spot: Spot) -> dict[str, Array]:
         return {"baseline": spot.centre, "followup": self.transform(spot.centre)}
+
+    def _whole_of(self, nodule: Nodule, scan: str) -> Nodule:
+        """A mass that grows shows most at a lobule, which the network then outlines alone."""
+        piece, own = nodule.on(scan), self.tracker.scans[scan]
+        if not piece.figures or piece.point is None:
+            return nodule
+        (whole,) = look([Pose(own, piece.point, START_PITCHES_MM[1])])
+        is_larger = whole.is_nodule and whole.volume_mm3 > _WHOLE_RATIO * piece.figures.volume_mm3
+        if not is_larger or whole.distance_to(piece.point) > 0:
+            return nodule
+        is_mass = isolation(own, whole.centre, whole.volume_mm3) > _STRAY_ISOLATION
+        return self.tracker.follow(whole.centre, scan) if is_mass else nodule
 
     def _has_stray_partner(self, spot: Spot, nodule: Nodule, scan: str) -> bool:
         """Where the other scan shows little at the spot, its outline may be of a passing vessel or of the wall."""

@@ -40,7 +40,7 @@ def proposal_table(proposals: Sequence[Proposal], days: float | None) -> list[li
 
 
 def summary_of(proposals: Sequence[Proposal], coverage: Coverage, days: float | None, unexamined: int) -> list[str]:
-    if not coverage.searched_ml:
+    if not (coverage.searched_ml or proposals):
         return ["The scans are not aligned, so the lungs were NOT searched for changes."]
     sentences = [count_sentence(proposals), *_covered(coverage)]
     if unexamined:

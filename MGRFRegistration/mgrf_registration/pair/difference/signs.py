@@ -1,4 +1,4 @@
-"""What can be measured of a place that is denser in one scan, at one scale. Every sign is in HU."""
+"""What can be measured of a place that is denser in one scan, at one scale. Signs are in HU or per cent."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,7 @@ _BALL_WEIGHTS = np.exp(-np.square(_BALL).sum(axis=1) / 20)
 _OWN_SIGMA = 0.7  # voxels: about the blur of an image before it is smoothed
 _RIM_SIGMAS, _REACH_SIGMAS = 1.3, 2.2
 _HEIGHT_POWER, _RIM_POWER = 0.5, 0.8  # of a blurred nodule's volume, that its centre and its rim rise with
+_AMPLE_GROWTH = 0.25  # at the rim. A spot that gains less counts for less, however round it is.
 _SHIFT_RIDGE = 300.0  # keeps the fitted shift near zero where there is nothing to align
 
 
@@ -62,9 +63,11 @@ class Scale:
         rim = np.concatenate([_AXES, -_AXES]) * _RIM_SIGMAS * self._width
         here, there = (_round(image, places, rim).mean(axis=1) for image in (self.shapes, self.other_shapes))
         height = _at(self.shapes, places) * expansion**_HEIGHT_POWER
+        rim_gain = here * expansion**_RIM_POWER - there
         return {
             "gain": _at(self.gain, places),
-            "gain at the rim": here * expansion**_RIM_POWER - there,
+            "gain at the rim": rim_gain,
+            "share gained": 100 * np.minimum(rim_gain / np.maximum(there, 1) / _AMPLE_GROWTH, 1),
             "gain in height": height - _at(self.other_shapes, places),
             "round height": self._roundness(self.shapes, places),
             "crowding": self._in_shell(self.other_shapes, places).mean(axis=1),

@@ -1,8 +1,8 @@
 """Places that differ between two matched scans, ranked by how like a change in a nodule they are."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -20,33 +20,35 @@ from mgrf_registration.pair.difference.signs import Scale
 
 # A grid's spacing in mm, and the blurs on it in voxels: for nodules from 4 mm, and masses to about 70 mm.
 _LEVELS = {SPACING_MM: (0.8, 1.35), 4.0: (1.0, 1.7), 8.0: (1.5,)}
+_BEYOND_LUNGS_VOXELS = 2
 _ACROSS_SIGMAS = 3.5
 _LEAST_PEAK_HU = {"difference": 20, "growth": 60}
 _MOST_PEAKS = 300  # of one cue, scale and direction
-_FLOOR_HU = 10  # added to each sign before its logarithm is taken
+_FLOOR = 10  # added to each sign before its logarithm is taken
 _SAME_SPOT_SHARE = 0.75  # of the larger spot's diameter
-LEAST_EVIDENCE = -7.0
+_LEAST_EVIDENCE = -5.0
 
 # Logistic weights of the signs' logarithms, as `python -m benchmarks.changes weights` fits them.
 WEIGHTS = {
     "difference": {
-        "round gain": 2.42,
-        "unexplained gain": 2.76,
-        "height": 1.63,
-        "other height": -0.99,
-        "other density": -1.67,
-        "clutter": -3.72,
-        "noise": -2.32,
-        "constant": -0.2,
+        "round gain": 2.49,
+        "unexplained gain": 2.83,
+        "height": 1.73,
+        "other height": -1.01,
+        "other density": -1.74,
+        "clutter": -3.81,
+        "noise": -2.37,
+        "constant": -0.41,
     },
     "growth": {
-        "gain": 1.87,
-        "gain at the rim": 4.71,
-        "gain in height": -4.15,
-        "round height": 3.65,
-        "crowding": -1.16,
-        "noise": -1.54,
-        "constant": -20.52,
+        "gain": 1.89,
+        "gain at the rim": 3.94,
+        "share gained": 2.0,
+        "gain in height": -4.57,
+        "round height": 4.23,
+        "crowding": -0.9,
+        "noise": -1.75,
+        "constant": -27.46,
     },
 }
 
@@ -78,12 +80,8 @@ class Spot:
     share_in_other: float  # near 0 for something new, and near 1 for something that hardly changed
 
 
-def find_spots(pair: MatchedPair) -> list[Spot]:
-    return spots_among(find_peaks(pair))
-
-
 def find_peaks(pair: MatchedPair) -> list[Peaks]:
-    region = Volume(dilate(pair.either_lungs, 1) & erode(pair.scanned, 1), pair.grid)
+    near_lungs, scanned = Volume(dilate(pair.either_lungs, 1), pair.grid), Volume(erode(pair.scanned, 1), pair.grid)
     found: list[Peaks] = []
     for spacing_mm, sigmas in _LEVELS.items():
         grid, images = pair.grid.with_spacing(spacing_mm), [pair.baseline, pair.followup]
@@ -94,20 +92,20 @@ def find_peaks(pair: MatchedPair) -> list[Peaks]:
         deep = erode(lungs, 2)
         inner = np.flatnonzero(deep if deep.any() else lungs)[::7]
         if inner.size:
-            at_scale = partial(_peaks_at, images, grid, nearest_on(region, grid), inner, pair.expansion)
-            found += [
-                one for some in parallel_map(lambda sigma, work=at_scale: list(work(sigma)), sigmas) for one in some
-            ]
+            # A mass on the pleura lies outside both lung masks, and a larger one the further.
+            region = dilate(nearest_on(near_lungs, grid), _BEYOND_LUNGS_VOXELS * (spacing_mm > SPACING_MM))
+            at_scale = partial(_peaks_at, images, grid, region & nearest_on(scanned, grid), inner, pair.expansion)
+            found += chain.from_iterable(parallel_map(at_scale, sigmas))
     return found
 
 
-def spots_among(found: list[Peaks], least_evidence: float = LEAST_EVIDENCE) -> list[Spot]:
+def find_spots(pair: MatchedPair) -> list[Spot]:
     """The strongest first, and one for each place."""
     every = [
         Spot(one.cue, one.sign, one.across_mm, centre, float(evidence), float(share))
-        for one in found
+        for one in find_peaks(pair)
         for centre, evidence, share in zip(one.centres, one.evidence, one.shares_in_other, strict=True)
-        if evidence > least_evidence
+        if evidence > _LEAST_EVIDENCE
     ]
     every.sort(key=lambda spot: -spot.evidence)
     centres, sizes = np.reshape([spot.centre for spot in every], (-1, 3)), np.array([spot.across_mm for spot in every])
@@ -123,7 +121,7 @@ def spots_among(found: list[Peaks], least_evidence: float = LEAST_EVIDENCE) -> l
 
 def _peaks_at(
     images: list[Array], grid: Grid, region: Array, inner: Array, expansion: Volume, sigma: float
-) -> Iterator[Peaks]:
+) -> list[Peaks]:
     baseline, followup, baseline_shapes, followup_shapes = (smooth(image, sigma) for image in images)
     gain, mean = followup - baseline, (followup + baseline) / 2
     noise = float(np.percentile(np.abs(gain.take(inner)), 90))
@@ -131,7 +129,7 @@ def _peaks_at(
         1: Scale(sigma, gain, baseline, mean, followup_shapes, baseline_shapes, noise),
         -1: Scale(sigma, -gain, followup, mean, baseline_shapes, followup_shapes, noise),
     }
-    across_mm = _ACROSS_SIGMAS * sigma * float(grid.spacing[0])
+    across_mm, found = _ACROSS_SIGMAS * sigma * float(grid.spacing[0]), []
     for sign, scale in scales.items():
         for cue, image in (("difference", scale.gain), ("growth", scale.shapes)):
             places = peaks(image, region & (image > _LEAST_PEAK_HU[cue]))
@@ -143,5 +141,6 @@ def _peaks_at(
                 signs = scale.of_growth(places, sample(expansion, centres) ** sign)
             else:
                 signs = scale.of_difference(places)
-            logs = {name: np.log(np.maximum(hu, 0) + _FLOOR_HU) for name, hu in signs.items()}
-            yield Peaks(cue, sign, across_mm, centres, logs, scale.share_in_other(places))
+            logs = {name: np.log(np.maximum(values, 0) + _FLOOR) for name, values in signs.items()}
+            found.append(Peaks(cue, sign, across_mm, centres, logs, scale.share_in_other(places)))
+    return found
