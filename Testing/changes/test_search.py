@@ -13,6 +13,7 @@ from mgrf_registration.api.registered import with_scans
 from mgrf_registration.cli.main import main
 from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.resample import sample
+from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.nodules.changes.coverage import coverage_of
 from mgrf_registration.pair.result import Result
 from mgrf_registration.phantom.lesions import add_nodule
@@ -81,11 +82,14 @@ def test_the_maps_show_the_same_changes(pair, truth, phantom):
     assert abs(sample(change, phantom.nodules[1].baseline_lps)) < 0.3
 
 
-def test_lung_that_one_scan_lacks_is_named_and_an_empty_list_is_no_all_clear(phantom):
-    upper = phantom.baseline.crop((slice(50, None), slice(None), slice(None)))
-    for scans, title in (((phantom.baseline, upper), "baseline"), ((upper, phantom.baseline), "follow-up")):
-        result = mgrf.register(*scans, stage="affine")
-        found, litres = mgrf.find_changes(result), result.lung_litres
+def test_lung_that_one_scan_lacks_is_named_and_an_empty_list_is_no_all_clear(phantom, phantom_result):
+    whole = phantom.baseline, phantom_result.baseline_lungs
+    upper = [volume.crop((slice(50, None), slice(None), slice(None))) for volume in whole]
+    for first, second, title in ((whole, upper, "baseline"), (upper, whole, "follow-up")):
+        result = replace(
+            phantom_result, transform=Transform.identity(), baseline_lungs=first[1], followup_lungs=second[1]
+        )
+        found, litres = mgrf.find_changes(with_other_scans(result, first[0], second[0])), result.lung_litres
         assert not found.proposals
         assert found.coverage.searched_share == pytest.approx(min(litres) / max(litres), abs=0.05)
         assert "does not mean that there are no nodules" in repr(found)

@@ -23,6 +23,7 @@ _LEVELS = {SPACING_MM: (0.8, 1.35), 4.0: (1.0, 1.7), 8.0: (1.5,)}
 _BEYOND_LUNGS_VOXELS = 2
 _ACROSS_SIGMAS = 3.5
 _LEAST_PEAK_HU = {"difference": 20, "growth": 60}
+_LEAST_SHARE_GAINED = 10
 _MOST_PEAKS = 300  # of one cue, scale and direction
 _FLOOR = 10  # added to each sign before its logarithm is taken
 _SAME_SPOT_SHARE = 0.75  # of the larger spot's diameter
@@ -133,14 +134,13 @@ def _peaks_at(
     for sign, scale in scales.items():
         for cue, image in (("difference", scale.gain), ("growth", scale.shapes)):
             places = peaks(image, region & (image > _LEAST_PEAK_HU[cue]))
-            if not len(places):
-                continue
             places = places[np.argsort(-scale.rough_roundness(image, places), kind="stable")[:_MOST_PEAKS]]
             centres = grid.to_lps(places)
             if cue == "growth":
                 signs = scale.of_growth(places, sample(expansion, centres) ** sign)
+                kept = (signs["gain"] > 0) & (signs["share gained"] > _LEAST_SHARE_GAINED)
             else:
-                signs = scale.of_difference(places)
-            logs = {name: np.log(np.maximum(values, 0) + _FLOOR) for name, values in signs.items()}
-            found.append(Peaks(cue, sign, across_mm, centres, logs, scale.share_in_other(places)))
+                signs, kept = scale.of_difference(places), np.ones(len(places), bool)
+            logs = {name: np.log(np.maximum(values[kept], 0) + _FLOOR) for name, values in signs.items()}
+            found.append(Peaks(cue, sign, across_mm, centres[kept], logs, scale.share_in_other(places[kept])))
     return found
