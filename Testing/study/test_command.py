@@ -131,7 +131,7 @@ def test_a_moved_scan_is_named_again_and_a_date_corrected(registered, two_visits
         ("d.nrrd --dates 01/02/2025", "year-month-day"),
         ("a.nrrd b.nrrd c --dates 2024-01-15,2024-07-13", "3 scan(s) and 2 dates"),
         ("a.nrrd a.nrrd", "same scan"),
-        ("c d.nrrd --dates=-,2026-01-01", "holds a study of other scans"),
+        ("c d.nrrd --dates ,2026-01-01", "holds a study of other scans"),
         ("c --nodules missing.csv", "missing.csv"),
         ("c --nodules points.csv --marked-on 4", "has no scan"),
         ("c --nodules out/study.csv", "is an input"),
@@ -156,6 +156,17 @@ def test_a_stopped_study_stays_whole_and_goes_on_from_its_last_pair(registered, 
     assert (stored(), len(read_study("out").results)) == (before, 1)
     assert run("c") == 0
     assert registered == [(1, 2)]
+
+
+def test_added_points_join_the_nodules_once(visits):
+    write_points([nodule.lps[1] for nodule in visits.nodules[:2]], Path("more.csv"))
+    assert run("--add --nodules more.csv --marked-on b.nrrd") == 0
+    assert [(one["label"], one["status"]) for one in stored()["nodules"]] == [("N1", "matched"), ("N2", "matched")]
+
+
+def test_a_command_for_a_pair_points_to_the_studys_pairs(capsys):
+    assert main(["report", "out"]) == 2
+    assert "is a study" in capsys.readouterr().err
 
 
 def test_a_later_format_is_refused(capsys):

@@ -1,16 +1,18 @@
 """What is new, gone, larger or smaller in each pair of a study."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from mgrf_registration.api.changes import find_changes
 from mgrf_registration.api.study import Study
-from mgrf_registration.api.study_nodules import Mark
 from mgrf_registration.base.monitor import Progress
+from mgrf_registration.base.parallel import one_blas_thread
 from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.nodules.changes.proposal import Decision, Proposal
 from mgrf_registration.study.history import History
 from mgrf_registration.study.links import Pair, is_usable
+from mgrf_registration.study.tracking import StudyTracker
 
 type StudyChanges = Mapping[Pair, FoundChanges]
 
@@ -35,17 +37,21 @@ def find_study_changes(
     return dict(sorted(found.items()))
 
 
-def accepted_marks(study: Study, changes: StudyChanges) -> list[Mark]:
-    """A point in each accepted proposal, on the later of its scans that shows it."""
-    marks = []
+def with_accepted(histories: Sequence[History], study: Study, changes: StudyChanges) -> list[History]:
+    """With each accepted proposal that is not among them, followed through all the scans."""
+    histories = list(histories)
     for pair, found in changes.items():
         for one in found.proposals:
-            if one.decision is Decision.ACCEPTED:
-                point, scan = (
-                    (one.followup_lps, pair[1]) if one.nodule.followup.figures else (one.baseline_lps, pair[0])
-                )
-                marks.append((_label(study, pair, one), point, scan))
-    return marks
+            label, both = _label(study, pair, one), zip(pair, (one.nodule.baseline, one.nodule.followup), strict=True)
+            shown = {scan: replace(sighting, clicked=True) for scan, sighting in both if sighting.outline}
+            is_known = any(
+                known.label == label or any(known.entries[scan].sighting.holds(at.point) for scan, at in shown.items())
+                for known in histories
+            )
+            if one.decision is Decision.ACCEPTED and not is_known:
+                with one_blas_thread():
+                    histories.append(StudyTracker.of(study.scans, study.results).resumed(label, shown))
+    return histories
 
 
 def without_withdrawn(histories: Sequence[History], study: Study, changes: StudyChanges) -> list[History]:

@@ -126,14 +126,15 @@ def reusable_work(study: Study, folder: Path) -> tuple[dict[Pair, Result], dict[
     """
     results: dict[Pair, Result] = {}
     changes = {}
-    for one in pair_folders(folder):
-        if (pair := _pair_in(study, one.records)) and pair not in results:
+    found = [(pair, one) for one in pair_folders(folder) if (pair := _pair_in(study, one.records))]
+    for pair, one in sorted(found, key=lambda both: not _is_current(study, *both)):
+        if pair not in results:
             with suppress(InputError):  # a damaged one is made again
                 result = load_result(one.path)[0]
                 if result.settings == study.settings or not one.is_by_study:
                     results[pair] = with_dates(result, *(study.dates[scan] for scan in pair))
-            if pair in results and (found := load_changes(one.path)):
-                changes[pair] = found.with_days((study.dates[pair[1]] - study.dates[pair[0]]).days)
+            if pair in results and (searched := load_changes(one.path)):
+                changes[pair] = searched.with_days((study.dates[pair[1]] - study.dates[pair[0]]).days)
     return results, changes
 
 
@@ -141,8 +142,7 @@ def stored_pair(study: Study, pair: Pair, folder: Path, candidates: Sequence[Pai
     """The one of `candidates` that holds the pair's result, or else a new folder with it."""
     result = study.pair(*pair)
     for one in candidates:
-        is_dated_alike = one.has_dates(*(study.dates[scan] for scan in pair)) or not one.is_by_study
-        if _pair_in(study, one.records) == pair and is_dated_alike:
+        if _pair_in(study, one.records) == pair and _is_current(study, pair, one):
             with suppress(InputError):
                 check_holds(one.path, result)
                 load_result(one.path)
@@ -158,6 +158,11 @@ def _add_findings(pair: PairFolder, nodules: FollowedNodules, changes: FoundChan
             nodules.write_files(staging)
         if changes:
             write_changes(staging, changes)
+
+
+def _is_current(study: Study, pair: Pair, folder: PairFolder) -> bool:
+    """Not if the study wrote it before a date was corrected."""
+    return folder.has_dates(*(study.dates[scan] for scan in pair)) or not folder.is_by_study
 
 
 def _pair_in(study: Study, records: Sequence[ScanRecord]) -> Pair | None:

@@ -16,9 +16,9 @@ from mgrf_registration.api.study import (
     in_order,
     read_records,
 )
-from mgrf_registration.api.study_changes import accepted_marks, find_study_changes, without_withdrawn
+from mgrf_registration.api.study_changes import find_study_changes, with_accepted, without_withdrawn
 from mgrf_registration.api.study_folders import reusable_work, stored_pair, write_study
-from mgrf_registration.api.study_nodules import Histories, Mark, carried_over, followed, marks_on
+from mgrf_registration.api.study_nodules import Histories, carried_over, followed, marks_on
 from mgrf_registration.base.errors import InputError, OtherStudy
 from mgrf_registration.base.monitor import Monitor, Progress
 from mgrf_registration.nodules.changes.found import FoundChanges
@@ -95,10 +95,9 @@ def run_study_job(
         changes = find_study_changes(study, known=changes, progress=between(_REGISTERING_ENDS, _SEARCHING_ENDS))
     progress(_SEARCHING_ENDS, "Following the nodules")
     known = without_withdrawn(stored.histories, study, changes) if stored else []
-    found = carried_over(known, stored.records, study) if stored and (job.add or not marks) else []
-    for more in (marks, *([mark] for mark in accepted_marks(study, changes))):
-        found = _joined(found, more, study)
-    histories = Histories([reduce(History.with_corrections_of, known, one) for one in found])
+    kept = carried_over(known, stored.records, study) if stored and (job.add or not marks) else []
+    found = with_accepted(_joined(kept, followed(study, marks)), study, changes)
+    histories = Histories(found if kept else [reduce(History.with_corrections_of, known, one) for one in found])
     progress(_FOLLOWING_ENDS, "Writing the study")
     remark = job.remark or (stored.remark if stored else "")
     folders = write_study(
@@ -139,12 +138,12 @@ def _named(study: Study, name: ScanName) -> int | date | str:
     return found[0]
 
 
-def _joined(kept: Sequence[History], marks: Sequence[Mark], study: Study) -> list[History]:
-    """A point in a nodule that is there already is passed over, and a label that is taken gets a number."""
+def _joined(kept: Sequence[History], new: Sequence[History]) -> list[History]:
+    """A nodule that is there already is passed over, and a label that is taken gets a number."""
     histories = list(kept)
-    new = [mark for mark in marks if not any(one.entries[mark[2]].sighting.holds(mark[1]) for one in kept)]
-    for history in followed(study, new):
-        taken = {one.label for one in (histories if kept else [])}
-        labels = (history.label if number == 1 else f"{history.label} ({number})" for number in count(1))
-        histories.append(replace(history, label=next(label for label in labels if label not in taken)))
+    for history in new:
+        if not any(map(history.is_same_nodule, kept)):
+            taken = {one.label for one in histories} if kept else set()
+            labels = (history.label if number == 1 else f"{history.label} ({number})" for number in count(1))
+            histories.append(replace(history, label=next(label for label in labels if label not in taken)))
     return histories

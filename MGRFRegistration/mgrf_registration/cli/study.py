@@ -17,7 +17,7 @@ _ADVICE: dict[type[InputError], str] = {
     DatesNeeded: "Give one date for each scan, in the order of the scans: --dates 2024-01-31,2024-07-30,...",
     OtherStudy: "Give --add if these are more scans of the same patient, or else choose another --out.",
     ScanNotFound: "Name it at its new place, with --add. To leave it out, name all the scans that are to stay.",
-    SeriesNeeded: "Give a number or UID for each scan, or - where none is needed: --series 3,-,2",
+    SeriesNeeded: "Give a number or UID for each scan, leaving out those not needed: --series 3,,2",
 }
 
 

@@ -24,6 +24,8 @@ def read_index(folder: str | PathLike[str]) -> Json:
         with reading(f"The result in {folder}"), suppress(FileNotFoundError, NotADirectoryError):
             stored = migrate_result(json.loads((folder / INDEX).read_text("utf-8-sig")), f"The result in {folder}")
             return stored | {"files": dict(stored["files"])}
+    if (folder / "study.json").exists():
+        raise InputError(f"{folder} is a study. Name one of its results, which are in {folder / 'pairs'}.")
     raise NotAResult(f"{folder} is not a result folder: it has no {INDEX}.")
 
 

@@ -57,4 +57,5 @@ def scan_number(dates: Sequence[date], which: int | date | str) -> int:
             return which % len(dates)
     elif (day := as_date(which)) in dates:
         return dates.index(day)
-    raise InputError(f"The study has no scan {which}. Its {len(dates)} scans are of {', '.join(map(str, dates))}.")
+    name = "that number" if isinstance(which, int) else which
+    raise InputError(f"The study has no scan of {name}. Its {len(dates)} scans are of {', '.join(map(str, dates))}.")

@@ -55,12 +55,14 @@ class History:
             for scan, entry in enumerate(self.entries)
         ]
 
+    def is_same_nodule(self, other: History) -> bool:
+        theirs = {entry.date: entry.sighting for entry in other.entries}
+        both = ((theirs[entry.date], entry.sighting) for entry in self.entries if entry.date in theirs)
+        return any(first.holds(second.point) or second.holds(first.point) for first, second in both)
+
     def with_corrections_of(self, earlier: History) -> History:
         """Only if the two are the same nodule: a mark of benign must never pass to another."""
-        before = {entry.date: entry.sighting for entry in earlier.entries}
-        both = ((before[entry.date], entry.sighting) for entry in self.entries if entry.date in before)
-        is_same = earlier.corrections and any(old.holds(new.point) or new.holds(old.point) for old, new in both)
-        return self.inheriting(earlier) if is_same else self
+        return self.inheriting(earlier) if earlier.corrections and self.is_same_nodule(earlier) else self
 
     def inheriting(self, earlier: History) -> History:
         """With the corrections of `earlier`, but for those that lapse when a later scan has joined."""
