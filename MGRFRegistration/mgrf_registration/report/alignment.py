@@ -36,8 +36,6 @@ def checkerboard_section(baseline: Windowed, followup: Windowed, result: Result)
         *result.reasons,
         "The lungs hold {:.2f} litres at baseline and {:.2f} at follow-up.".format(*result.lung_litres),
     ]
-    if (share := result.quality.signals.get("judged_share")) is not None:
-        facts.append(f"The alignment was judged in {share:.0%} of the lung.")
     verdict = tag("p", tag("strong", f"Verdict: {result.verdict}. "), " ".join(facts))
     return tag("section", tag("h2", "Alignment"), verdict, tag("p", reading, class_="small"), *stages, class_="whole")
 

@@ -101,6 +101,7 @@ class Findings:
     searched: Sequence[str] = (NOT_SEARCHED,)
     verdict: Verdict
     reasons: Sequence[str]
+    judged_share: float | None = None
     remark: str = ""
 
     @property
@@ -124,7 +125,14 @@ class Findings:
     @property
     def alignment(self) -> str:
         """A good verdict needs no reasons."""
-        return " ".join([_VERDICTS[self.verdict], *(self.reasons if self.verdict is not Verdict.GOOD else [])])
+        if self.verdict is not Verdict.GOOD:
+            return " ".join([_VERDICTS[self.verdict], *self.reasons])
+        judged = (
+            ""
+            if self.judged_share is None
+            else f" That was judged in {100 * min(1, self.judged_share):.0f} % of the lung."
+        )
+        return _VERDICTS[self.verdict] + judged
 
 
 def most_suspicious_first(findings: Sequence[Finding]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """The top of a report: the most suspicious finding, the nodule table, and what was not searched."""
 
+import re
 from collections.abc import Sequence
 
 from mgrf_registration.nodules.lung_rads import READERS_PART, Suggestion
@@ -8,6 +9,8 @@ from mgrf_registration.report.dictation import dictation
 from mgrf_registration.report.findings import Finding, Findings, Origin, size_text
 from mgrf_registration.report.page import Markup, bullets, table, tag
 from mgrf_registration.report.scans import patient_text
+
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=mm|%|days)")
 
 
 def first_screen(findings: Findings, *, identify: bool) -> list[Markup]:
@@ -118,4 +121,8 @@ def _table(findings: Findings, listed: Sequence[Finding]) -> Markup:
 
 
 def _cell(first: str, *below: str) -> Markup:
-    return tag("div", first, *(tag("div", line, class_="small") for line in below if line))
+    return tag(
+        "div",
+        first,
+        *(tag("div", _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", line), class_="small") for line in below if line),
+    )

@@ -37,9 +37,11 @@ figcaption, .small { font-size: .86em; color: #4b535c; }
 .box { border: 1px solid; border-left-width: 10px; padding: .3em 1em; margin: .7em 0; break-inside: avoid; }
 .headline { font-size: 1.3em; font-weight: 700; }
 .badge { padding: 0 .5em; border: 1px solid; border-radius: .4em; font-weight: 600; display: inline-block; }
-.findings tbody th { min-width: 7.5em; max-width: 10em; overflow-wrap: anywhere; }
-.findings thead th, .findings td:nth-child(2) { white-space: nowrap; }
-.findings td:nth-child(3), .findings td:nth-child(4) { min-width: 12.5em; }
+.findings table { table-layout: fixed; }
+.findings thead th:nth-child(1), .findings thead th:nth-child(6) { width: 12%; }
+.findings thead th:nth-child(2) { width: 15%; }
+.findings thead th:nth-child(5) { width: 25%; }
+.findings th, .findings td { padding-right: 0; }
 .findings ul { padding-left: 1.4em; font-size: .92em; }
 .selects { user-select: all; -webkit-user-select: all; white-space: pre-wrap; max-height: 13em; overflow: auto;
   margin: 0; padding: .6em; background: #f6f8fa; border: 1px solid #c4cad1; font-size: .86em; cursor: pointer; }

@@ -66,6 +66,7 @@ def findings_of(content: ReportContent) -> Findings:
         searched=[*changes.summary, *_passed_over(changes, unreviewed)] if changes else [NOT_SEARCHED],
         verdict=content.result.verdict,
         reasons=content.result.reasons,
+        judged_share=content.result.quality.signals.get("judged_share"),
         remark=content.remark,
     )
 

@@ -70,6 +70,7 @@ def study_findings(
         )
 
     steps = {pair: _step(study, pair, exams, histories, found) for pair, found in sorted(changes.items())}
+    shares = (result.quality.signals.get("judged_share") for result in study.results.values())
     accepted = [one for step in steps.values() for one in step.nodules if one.origin is Origin.ACCEPTED]
     return Findings(
         exams=exams,
@@ -80,6 +81,7 @@ def study_findings(
         searched=_searched(study, changes, steps),
         verdict=study.verdict,
         reasons=study.reasons,
+        judged_share=min(filter(None, shares), default=None),
     )
 
 
