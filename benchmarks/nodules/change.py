@@ -57,37 +57,29 @@ def planted(pair: RealPair, site: Array, plan: Plan, rng: np.random.Generator) -
         part[...] = old
 
 
-def followed(pair: RealPair, place: str, plan: Plan, rng: np.random.Generator) -> Nodule:
-    site = rng.choice(pair.sites[place])
+def followed(pair: RealPair, sites: Array, plan: Plan, rng: np.random.Generator) -> Nodule:
+    site = rng.choice(sites)
     with planted(pair, site, plan, rng):
         return NoduleTracker.of(pair.result, *pair.scans).follow(site + rng.uniform(-0.8, 0.8, 3))
 
 
 def transplants(name: str, count: int, seed: int) -> Iterator[Trial]:
     """Every other one is unchanged. Crops of nodules at the wall would bring a piece of it along."""
-    rng, transplant = np.random.default_rng(seed), shared_tool("planting").transplant
-    crops = [
-        row
-        for row in set_aside_crops()
-        if float(row["diameter_mm"]) >= _SMALLEST_MM and row["location_guess"] != "wall"
-    ]
+    pair, rng, transplant = real_pair(name), np.random.default_rng(seed), shared_tool("planting").transplant
+    crops = [row for row in set_aside_crops() if row["location_guess"] != "wall"]
+    crops = [row for row in crops if float(row["diameter_mm"]) >= _SMALLEST_MM]
     for number in range(count):
         crop, place = crops[rng.integers(len(crops))], _PLACES[number // 2 % len(_PLACES)]
-        ratio, plant = (
-            rng.choice(_RATIOS) if number % 2 else 1.0,
-            partial(transplant, nodule=crop["folder"], turn=rng.uniform(0, 6.28)),
-        )
-        yield Trial(
-            name,
-            place,
-            crop,
-            ratio,
-            followed(real_pair(name), place, ([plant], [partial(plant, volume_ratio=ratio)]), rng),
-        )
+        ratio = rng.choice(_RATIOS) if number % 2 else 1.0
+        plant = partial(transplant, nodule=crop["folder"], turn=rng.uniform(0, 2 * np.pi))
+        radius_mm = float(crop["diameter_mm"]) / 2 * max(1, ratio) ** (1 / 3)
+        sites = pair.touching(radius_mm) if place == "pleura" else pair.sites[place]
+        plan = ([plant], [partial(plant, volume_ratio=ratio)])
+        yield Trial(name, place, crop, ratio, followed(pair, sites, plan, rng))
 
 
 def of_transplants(count: int, seed: int) -> list[Trial]:
-    trials = [trial for name in PAIRS for trial in transplants(name, count, seed)]
+    trials = [trial for n, name in enumerate(PAIRS) for trial in transplants(name, count, seed + n)]
     groups = {"all": trials}
     for key in (
         lambda trial: trial.pair,
@@ -142,7 +134,7 @@ def of_balls(count: int, seed: int) -> None:
 
     def outcomes(plan: Plan) -> str:
         rng = np.random.default_rng(seed)
-        nodules = (followed(real_pair(name), "lung", plan, rng) for name in PAIRS for _ in range(count))
+        nodules = (followed(pair, pair.sites["lung"], plan, rng) for pair in map(real_pair, PAIRS) for _ in range(count))
         found = Counter(growth.change if (growth := one.growth(None)) else one.status(None) for one in nodules)
         return "; ".join(f"{number} {outcome}" for outcome, number in found.most_common())
 

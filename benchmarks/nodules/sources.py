@@ -19,6 +19,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.chest.scan import Scan
 from mgrf_registration.formats.itk import image_from_volume
 from mgrf_registration.geometry.resample import sample
+from mgrf_registration.geometry.volume import Volume
 from training.patients import is_set_aside
 
 # The real lesions that planted nodules keep away from, in the baseline.
@@ -62,6 +63,18 @@ class RealPair:
     images: tuple[sitk.Image, sitk.Image]
     sites: dict[str, Array]  # shuffled baseline points, by kind of place
 
+    def touching(self, radius_mm: float) -> Array:
+        """Places in the lung at which a ball of that radius presses a little into the pleura."""
+        lungs = self.result.baseline_lungs
+        points = self.sites["air"]
+        depths = sample(_depths(lungs), points) - lungs.grid.spacing.min() / 2
+        return points[np.abs(depths - 0.85 * radius_mm).argsort()[:300]]
+
+
+@cache
+def _depths(lungs: Volume) -> Volume:
+    return lungs.with_array(ndimage.distance_transform_edt(lungs.array, lungs.grid.spacing))
+
 
 @cache
 def real_pair(name: str) -> RealPair:
@@ -103,6 +116,7 @@ def _sites(result: Result, scans: tuple[Scan, Scan], avoid: list[tuple[Array, fl
     not_airway = ndimage.maximum_filter(depths, 7)[*indices.T] > 8
     return {
         "lung": points[usable & (depth > 10) & (hu < -750)],
+        "air": points[usable & (depth > 0) & (hu < -650) & not_airway],
         "vessel": points[usable & (depth > 8) & (hu > -450)],
         "pleura": points[usable & (depth > 2) & (depth < 5) & (hu < -650) & not_airway],
         "wall": points[usable & (depth < 0) & (hu > -200)],
