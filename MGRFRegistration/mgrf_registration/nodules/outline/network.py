@@ -22,6 +22,14 @@ def predict(hu: Array, seen: Array, sizes_mm: Array) -> tuple[Array, Array, Arra
     return special.expit(outlines), special.expit(classes[:, 0]), special.softmax(classes[:, 1:], axis=1)
 
 
+def predict_both_ways(hu: Array, seen: Array, sizes_mm: Array) -> tuple[Array, Array, Array]:
+    """The mean of `predict` for the cubes and for their mirror images, which errs less than either."""
+    axes = (1, 2, 3)
+    shares, chances, textures = predict(hu, seen, sizes_mm)
+    mirrored = predict(np.flip(hu, axes), np.flip(seen, axes), sizes_mm)
+    return (shares + np.flip(mirrored[0], axes)) / 2, (chances + mirrored[1]) / 2, (textures + mirrored[2]) / 2
+
+
 @cache
 def _weights() -> dict[str, Array]:
     with np.load(_WEIGHTS_FILE) as stored:

@@ -13,7 +13,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.outline.layers import COARSEST_MM, FINEST_MM, NODULE_VOXELS, SIDE, START_PITCHES_MM
-from mgrf_registration.nodules.outline.network import predict
+from mgrf_registration.nodules.outline.network import predict, predict_both_ways
 from mgrf_registration.nodules.patch import CtScan
 
 LIKELY = 0.5  # the chance from which something is a nodule
@@ -21,7 +21,7 @@ _HOPELESS = 0.03  # a chance too low to look again
 _FAINTEST_SHARE = 0.05  # as in training, smaller shares do not count towards the volume
 _FAINTEST_PEAK = 0.2
 _MOST_LOOKS = 6
-_SETTLED_VOXELS, _SETTLED_SCALE = 0.5, 0.06  # well inside the spread that the network was trained with
+_SETTLED_VOXELS, _SETTLED_SCALE = 0.7, 0.08  # within the spread that the network was trained with
 _SMALLEST_MM = 2.5
 _LEAST_START_VOXELS = 5  # across. What a coarser start finds smaller than this, a finer one has already refused.
 _VOXELS_FROM_CENTRE = np.linalg.norm(np.indices((SIDE,) * 3) - (SIDE - 1) / 2, axis=0)
@@ -94,14 +94,15 @@ class Look:
         return max(0.0, float(nearest) - 0.87 * self.pose.pitch_mm)  # half a voxel's diagonal
 
 
-def look(poses: Sequence[Pose]) -> list[Look]:
+def look(poses: Sequence[Pose], *, also_mirrored: bool = False) -> list[Look]:
     """One pass of the network. Several poses are one nodule in several scans, outlined with the same choices."""
     cubes, scanned = zip(*(pose.scan.cube(pose.centre, SIDE, pose.pitch_mm) for pose in poses), strict=True)
     sizes_mm = np.array(
         [[pose.pitch_mm, pose.scan.grid.spacing[0], pose.scan.grid.spacing[1:].mean()] for pose in poses]
     )
     seen = np.array(scanned, np.float32)
-    shares, chances, textures = predict(np.array([cube.array for cube in cubes]), seen, sizes_mm)
+    hu = np.array([cube.array for cube in cubes])
+    shares, chances, textures = (predict_both_ways if also_mirrored else predict)(hu, seen, sizes_mm)
     looks = []
     for n, pose in enumerate(poses):
         whole = _central_part(shares[n, ..., 0] * seen[n])
@@ -111,13 +112,15 @@ def look(poses: Sequence[Pose]) -> list[Look]:
 
 
 def settle(poses: Sequence[Pose]) -> list[Look]:
-    """Looks again until every cube fits its outline, or one of them shows nothing."""
+    """Looks again until every cube fits its outline, or one of them shows nothing. The last look is the careful one."""
     for _ in range(_MOST_LOOKS):
         looks = look(poses)
-        if all(one.is_settled for one in looks) or any(one.chance < _HOPELESS or not one.volume_mm3 for one in looks):
+        if any(one.chance < _HOPELESS or not one.volume_mm3 for one in looks):
+            return looks
+        poses = [one.next_pose for one in looks]
+        if all(one.is_settled for one in looks):
             break
-        poses = [one.pose if one.is_settled else one.next_pose for one in looks]
-    return looks
+    return look(poses, also_mirrored=True)
 
 
 def find_nodule(scan: CtScan, point: Array) -> Look | None:
