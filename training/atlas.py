@@ -62,7 +62,10 @@ class Crops:
             rows.append([*centre, across_mm, np.median(airy) if airy.size else -800, *packed[f"{name} facts"][:4]])
             away = np.argwhere((outside_mm > 5) & (hu > -600))
             blobs = (ndimage.gaussian_filter(hu, 0.7 / spacing) - ndimage.gaussian_filter(hu, 2 / spacing))[*away.T]
-            decoys += [[number, *index * spacing] for index in _drawn(away, blobs.clip(5, 200) ** 2, 40)]
+            decoys += [
+                [number, *index * spacing]
+                for index in _drawn(away, blobs.clip(5, 200) ** 2, round(len(hu) * spacing[0]) ** 2 // 10)
+            ]
         self.atlas, table = Atlas(volumes, spacings, (1.0, 2.0)), _tensor(np.array(rows))
         self.centres, self.decoys = table[:, :3], _tensor(np.array(decoys))
         self.across_mm, self.lung_hu, self.rating, self.thickness_mm, self.margin_mm, self.at_wall = table[:, 3:].T

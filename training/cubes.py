@@ -25,16 +25,19 @@ class Cubes:
     is_real: Tensor
     is_settled: Tensor  # centred and scaled on its nodule
     is_joint: Tensor  # sees its partner
+    centres: Tensor
 
 
 def make_cubes(scenes: Sequence[Scene]) -> Cubes:
     views = sum(len(scene.present) for scene in scenes)
     is_joint = both(chance(views // 2, 0.55))
-    is_settled = uniform(views) < torch.where(is_joint, 0.8, 0.5)
-    parts, first = [], 0
+    is_settled = uniform(views) < torch.where(is_joint, 0.8, 0.55)
+    parts, centres, first = [], [], 0
     for scene in scenes:
         count = len(scene.present)
         centre, pitch, is_there = _pose(scene, is_settled[first : first + count])
+        centre, pitch = scene.pose or (centre, pitch)
+        centres.append(centre)
         values = scene.render(wide(centre) + _lattice(SIDE) * pitch[:, None, None], pitch)
         is_real = torch.full((count,), scene.is_real)
         parts.append((*values, pitch, scene.spacing_mm, scene.present & is_there, scene.texture, is_real))
@@ -45,8 +48,25 @@ def make_cubes(scenes: Sequence[Scene]) -> Cubes:
     shares = torch.stack([whole, solid], -1) * (seen * wide(present))[..., None]
     sizes = torch.cat([wide(pitch), spacing], 1)
     return Cubes(
-        hu, seen.view(shape).float(), shares.view(*shape, 2), sizes, present, texture, is_real, is_settled, is_joint
+        hu,
+        seen.view(shape).float(),
+        shares.view(*shape, 2),
+        sizes,
+        present,
+        texture,
+        is_real,
+        is_settled,
+        is_joint,
+        torch.cat(centres),
     )
+
+
+def poses_on(cubes: Cubes, shares: Tensor) -> tuple[Tensor, Tensor]:
+    """The centres and pitches at which the search would look next, having found `shares` [views, k, j, i]."""
+    shares, pitch = shares.flatten(1) * (shares.flatten(1) > 0.2) + 1e-6, cubes.sizes_mm[:, 0]
+    across_mm = (6 / torch.pi * shares.sum(1)) ** (1 / 3) * pitch
+    centres = cubes.centres + shares @ _lattice(SIDE) * wide(pitch / shares.sum(1))
+    return centres, torch.where(across_mm > 2 * pitch, across_mm / NODULE_VOXELS, pitch).clamp(FINEST_MM, COARSEST_MM)
 
 
 def _lattice(side: int) -> Tensor:
@@ -68,7 +88,7 @@ def _pose(scene: Scene, is_settled: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     fitting = across_mm / NODULE_VOXELS
     rung = (across_mm > uniform(views, 12, 50)).float() + (across_mm > uniform(views, 35, 110))
     start = sum((rung == n) * pitch for n, pitch in enumerate(START_PITCHES_MM))
-    searching = torch.where(chance(views, 0.55), start, fitting * (torch.randn(views) * 0.35).exp())
+    searching = torch.where(chance(views, 0.45), start, fitting * (torch.randn(views) * 0.35 - 0.15).exp())
     pitch = torch.where(is_settled, fitting * (torch.randn(views) * 0.09).exp(), searching).clamp(
         FINEST_MM, COARSEST_MM
     )

@@ -27,10 +27,8 @@ class Network(nn.Module):
         def mean_over_scans(x: Tensor) -> Tensor:
             return torch.where(cubes.is_joint.view(-1, 1, 1, 1, 1), both((x[::2] + x[1::2]) / 2), x)
 
-        with torch.autocast("cuda", torch.bfloat16, enabled=cubes.hu.is_cuda):
-            inputs = (cubes.hu, cubes.seen, cubes.sizes_mm.log(), self.nearness)
-            logits = forward(self._layer, torch.relu, mean_over_scans, *inputs)
-        return logits[0].float(), logits[1].float()
+        inputs = (cubes.hu, cubes.seen, cubes.sizes_mm.log(), self.nearness)
+        return forward(self._layer, torch.relu, mean_over_scans, *inputs)
 
     def _layer(self, name: str, x: Tensor) -> Tensor:
         layer = self.layers[name]
@@ -77,15 +75,15 @@ def losses(cubes: Cubes, outlines: Tensor, classes: Tensor) -> dict[str, Tensor]
 
     return {
         "dice": mean(1 - dice[:, 0], present),
-        "solid dice": 0.25 * mean(1 - dice[:, 1], is_sure),
+        "solid dice": 0.4 * mean(1 - dice[:, 1], is_sure * (1 + 3 * cubes.texture[:, 1])),
         "voxels": 4 * functional.binary_cross_entropy_with_logits(outlines, wanted, seen.expand_as(wanted)),
         "volume": 0.5 * mean(size(error[:, 0]), measured * torch.where(cubes.is_real, 0.25, 1)),
         "change": 0.7 * mean(size(error[::2, 0] - error[1::2, 0]), compared),
         "solid change": 0.15 * mean(size(error[::2, 1] - error[1::2, 1]), compared),
-        "nodule": 0.4
+        "nodule": 0.6
         * mean(
             functional.binary_cross_entropy_with_logits(classes[:, 0], present, reduction="none"),
             0.5 + cubes.is_settled,
         ),
-        "texture": 0.1 * mean(functional.cross_entropy(classes[:, 1:], cubes.texture, reduction="none"), measured),
+        "texture": 0.15 * mean(functional.cross_entropy(classes[:, 1:], cubes.texture, reduction="none"), measured),
     }

@@ -24,6 +24,7 @@ class Scene:
     texture: Tensor  # chances [views, 3] of ground glass, part-solid and solid
     spacing_mm: Tensor  # [views, 2]: of the slices and pixels that it already has
     is_real: bool = False  # already scanned, and outlined by readers and not by geometry
+    pose: tuple[Tensor, Tensor] | None = None  # each cube's centre and pitch, if not drawn at random
 
 
 def real(crops: Crops, pairs: int) -> Scene:
@@ -53,7 +54,7 @@ def transplanted(crops: Crops, chests: Chests, pairs: int) -> Scene:
     )
     matrix = _jostled(both(rotations(pairs, chance(pairs, 0.3)))) / scale[:, None, None]
     across_mm, texture, present = crops.across_mm[which] * scale, _rated(crops.rating[which]), ~one_of_two(pairs, 0.12)
-    background = _background(chests, _nodule_sites(chests, pairs), across_mm)
+    background = _background(chests, _nodule_sites(chests, across_mm), across_mm)
 
     def render(points: Tensor, pitch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         hu, lung, seen = background(points, pitch)
@@ -71,13 +72,13 @@ def transplanted(crops: Crops, chests: Chests, pairs: int) -> Scene:
 def simulated(chests: Chests, pairs: int) -> Scene:
     """Lumpy ellipsoids: solid, calcified, cavitating, part-solid or ground glass, from 3 to 100 mm."""
     views, kind = 2 * pairs, both(uniform(pairs))
-    is_mass, is_hazy = kind < 0.17, kind > 0.66
-    across_mm = torch.where(is_hazy, both(log_uniform(pairs, 6, 32)), both(log_uniform(pairs, 3.6, 24)))
+    is_mass, is_hazy = kind < 0.14, kind > 0.54
+    across_mm = torch.where(is_hazy, both(log_uniform(pairs, 7, 32)), both(log_uniform(pairs, 3.6, 24)))
     across_mm = (torch.where(is_mass, both(log_uniform(pairs, 26, 105)), across_mm) * growth(pairs)).clamp(3, 110)
     body = _lumpy(across_mm, pairs)
 
-    core_share = both(uniform(pairs, 0.25, 0.72)) * (growth(pairs) ** 2 * ~one_of_two(pairs, 0.25)).clamp(max=1.15)
-    core_mm = across_mm * core_share * (kind > 0.81)
+    core_share = both(uniform(pairs, 0.25, 0.75)) * (growth(pairs) ** 2 * ~one_of_two(pairs, 0.15)).clamp(max=1.15)
+    core_mm = across_mm * core_share * (kind > 0.66)
     has_core = core_mm > 2.5
     core = _lumpy(core_mm.clamp(min=1), pairs)
     core_offset = both(directions(pairs, 1) * uniform(pairs, 0, 0.3, 1, 1)) * (across_mm - core_mm)[:, None, None]
@@ -85,16 +86,16 @@ def simulated(chests: Chests, pairs: int) -> Scene:
     hollow_mm = across_mm / 2 - (across_mm * both(uniform(pairs, 0.08, 0.36))).clamp(min=1)
 
     solid_hu = both(35 + 35 * torch.randn(pairs)) + 10 * torch.randn(views)
-    solid_hu += both(chance(pairs, 0.08) * uniform(pairs, 100, 900)) * (kind > 0.17) * ~is_hazy
-    haze_share = both(log_uniform(pairs, 0.11, 0.5)) * (torch.randn(views) * 0.2 * both(chance(pairs, 0.4))).exp()
+    solid_hu += both(chance(pairs, 0.08) * uniform(pairs, 100, 900)) * ~is_mass * ~is_hazy
+    haze_share = both(log_uniform(pairs, 0.13, 0.5)) * (torch.randn(views) * 0.2 * both(chance(pairs, 0.4))).exp()
     edge_mm = (
         both(uniform(pairs) ** 3 * 2.2).minimum(across_mm / 6) + is_hazy * both(uniform(pairs) ** 2) * across_mm / 20
     )
-    halo_share = both(chance(pairs, 0.4) * uniform(pairs, 0.1, 0.45)) * is_mass
+    halo_share = both(chance(pairs, 0.3) * uniform(pairs, 0.1, 0.45)) * (across_mm > 45)
     mottle, mottle_depth = _waves(pairs, 6, 5 / across_mm.sqrt()), both(uniform(pairs, 0, 0.3) * chance(pairs, 0.7))
     patches = _waves(pairs, 3, 3 / across_mm)
     present = ~one_of_two(pairs, 0.12)
-    background = _background(chests, _nodule_sites(chests, pairs), across_mm)
+    background = _background(chests, _nodule_sites(chests, across_mm), across_mm)
 
     def render(points: Tensor, pitch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         hu, lung, seen = background(points, pitch)
@@ -118,11 +119,16 @@ def simulated(chests: Chests, pairs: int) -> Scene:
     return Scene(render, across_mm, present, texture, torch.full((views, 2), 0.5))
 
 
-def empty_chest(chests: Chests, sites: Tensor) -> Scene:
-    pairs = len(sites)
-    across_mm = both(torch.where(chance(pairs, 0.65), log_uniform(pairs, 4, 16), log_uniform(pairs, 16, 100)))
+def empty_chest(chests: Chests, pairs: int) -> Scene:
+    """Scanned just as planted nodules are, or the scanner would give the answer away."""
+    kinds = ("vessel", "branch", "tissue", "pleura", "lung")
+    kind = kinds[int(weighted(torch.tensor([4, 2, 2, 1.3, 0.5])))]
+    sites = chests.sites[kind][torch.randint(len(chests.sites[kind]), (pairs,))]
+    is_large = chance(pairs, 0.7 if kind == "tissue" else 0.15)
+    across_mm = both(torch.where(is_large, log_uniform(pairs, 18, 100), log_uniform(pairs, 5, 18)))
     background = _background(chests, both(sites), across_mm.clamp(max=9), is_empty=True)
-    return _empty(lambda points, pitch: background(points, pitch)[::2], across_mm, torch.full((2 * pairs, 2), 0.7))
+    spacing = torch.full((2 * pairs, 2), 0.5)
+    return _empty(lambda points, pitch: background(points, pitch)[::2], across_mm, spacing, is_real=False)
 
 
 def empty_crop(crops: Crops, pairs: int) -> Scene:
@@ -134,23 +140,31 @@ def empty_crop(crops: Crops, pairs: int) -> Scene:
         values, seen = crops.atlas.sample(which, points @ matrix + wide(sites[:, 1:]), pitch)
         return values[0], seen
 
-    return _empty(background, both(log_uniform(pairs, 4, 14)), crops.atlas.spacings[which, :2])
+    return _empty(background, both(log_uniform(pairs, 4, 14)), crops.atlas.spacings[which, :2], is_real=True)
 
 
-def _empty(background: Callable[[Tensor, Tensor], tuple[Tensor, ...]], across_mm: Tensor, spacing: Tensor) -> Scene:
+def _empty(
+    background: Callable[[Tensor, Tensor], tuple[Tensor, ...]], across_mm: Tensor, spacing: Tensor, *, is_real: bool
+) -> Scene:
     def render(points: Tensor, pitch: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         (hu, seen), ball = background(points, pitch), (points.norm(dim=-1) < wide(across_mm / 2)).float()
         return hu, ball, ball, seen
 
     views = len(across_mm)
-    return Scene(render, across_mm, torch.zeros(views, dtype=bool), torch.zeros(views, 3), spacing, True)
+    return Scene(render, across_mm, torch.zeros(views, dtype=bool), torch.zeros(views, 3), spacing, is_real)
 
 
-def _nodule_sites(chests: Chests, pairs: int) -> Tensor:
+def _nodule_sites(chests: Chests, across_mm: Tensor) -> Tensor:
     """In lung, at the pleura or on a vessel. A few pairs get two places, as if the registration were poor."""
 
+    pairs = len(across_mm) // 2
+
     def draw(count: int) -> Tensor:
-        choice, sites = wide(uniform(count)), torch.zeros(count, 4)
+        # A small nodule on a large vessel cannot be seen.
+        choice, sites = (
+            wide(uniform(count) * torch.where(across_mm[:: 2 * pairs // count] > 14, 1, 0.95)),
+            torch.zeros(count, 4),
+        )
         for kind, least in (("lung", 0), ("pleura", 0.52), ("branch", 0.78), ("vessel", 0.95)):
             pool = chests.sites[kind]
             sites = torch.where(choice >= least, pool[torch.randint(len(pool), (count,))], sites)

@@ -1,11 +1,12 @@
-"""Trains the network on a packed file, on a GPU if there is one, and writes OUT/network.npz.
+"""Trains the network on a packed file, and writes OUT/network.npz.
 
 python -m training.train PACKED.npz OUT --minutes N
 """
 
 import argparse
 import time
-from collections.abc import Callable
+from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,15 @@ import torch
 
 from training import scenes
 from training.atlas import Chests, Crops
-from training.cubes import make_cubes
-from training.draws import weighted
+from training.cubes import make_cubes, poses_on
 from training.model import Network, losses
 from training.muon import Muon
 
-_MIX = {"real": 0.34, "transplanted": 0.17, "simulated": 0.27, "empty chest": 0.16, "empty crop": 0.06}
+_MIX = {"real": 0.3, "transplanted": 0.08, "simulated": 0.23, "empty chest": 0.16, "empty crop": 0.08, "mistaken": 0.15}
+_FOOLED, _MOST_MISTAKEN = 0.35, 100  # the chance of a nodule where there is none; places kept to show again
 _WEIGHT_DECAY = 0.05
-_RISING, _FALLING = 0.015, 0.7  # the shares of the time in which the learning rate does so
+_RISING, _FALLING = 0.01, 0.75  # the shares of the time in which the learning rate does so
 _REPORTS = 10
-_WARM_UP_STEPS = 3  # that CUDA needs before it can record one
 
 
 class Trainer:
@@ -35,23 +35,16 @@ class Trainer:
             Muon([named.pop(name) for name in matrices], _WEIGHT_DECAY),
             torch.optim.AdamW(named.values(), betas=(0.9, 0.99), weight_decay=0),
         )
-        self._empty_sites = torch.cat([chests.sites[kind] for kind in ("vessel", "branch", "tissue", "pleura", "lung")])
-        self._mistaken = torch.full((len(self._empty_sites),), 0.1)  # how like a nodule each last seemed
-        self.recent: dict[str, torch.Tensor] = {}
-        self._find_gradients = _recorded(self._gradients) if torch.cuda.is_available() else self._gradients
+        self._mistaken: deque[scenes.Scene] = deque(maxlen=_MOST_MISTAKEN)
+        self.recent: dict[str, float] = {}
 
     def step(self, rate: float) -> None:
-        self._find_gradients()
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-
-    def _gradients(self) -> None:
-        sites = weighted(self._mistaken + 0.01, self._pairs["empty chest"])
+        empty = [scenes.empty_chest(self._chests, 1) for _ in range(self._pairs["empty chest"])]
+        empty += [scenes.empty_crop(self._crops, 1) for _ in range(self._pairs["empty crop"])]
+        empty += [self._mistaken.popleft() for _ in range(min(len(self._mistaken), self._pairs["mistaken"]))]
         cubes = make_cubes(
             [
-                scenes.empty_chest(self._chests, self._empty_sites[sites]),
-                scenes.empty_crop(self._crops, self._pairs["empty crop"]),
+                *empty,
                 scenes.real(self._crops, self._pairs["real"]),
                 scenes.transplanted(self._crops, self._chests, self._pairs["transplanted"]),
                 scenes.simulated(self._chests, self._pairs["simulated"]),
@@ -62,21 +55,18 @@ class Trainer:
         self._network.zero_grad()
         sum(parts.values()).backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 2.0)
-        self._mistaken[sites] = 3 * classes[: 2 * len(sites), 0].detach().sigmoid().view(-1, 2).amax(1)
-        for name, value in parts.items():
-            self.recent.setdefault(name, value.detach().clone()).lerp_(value.detach(), 0.005)
+        for optimiser in self._optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
 
-
-def _recorded(work: Callable[[], None]) -> Callable[[], None]:
-    """A step is thousands of small kernels, so on a GPU it is recorded once and replayed."""
-    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(_WARM_UP_STEPS):
-            work()
-    with torch.cuda.graph(graph, stream=stream):
-        work()
-    return graph.replay
+        # The search homes in on whatever fools the network, so such a place comes back, centred as it would be.
+        centres, pitches = poses_on(cubes, outlines[..., 0].detach().sigmoid())
+        for number, scene in enumerate(empty):
+            views = slice(2 * number, 2 * number + 2)
+            if classes[views, 0].sigmoid().max() > _FOOLED:
+                self._mistaken.append(replace(scene, pose=(centres[views], pitches[views])))
+        for name, value in (parts | {"mistaken": torch.tensor(len(self._mistaken))}).items():
+            self.recent[name] = 0.99 * self.recent.get(name, value.item()) + 0.01 * value.item()
 
 
 def save(network: Network, folder: Path) -> None:
@@ -89,13 +79,11 @@ def main() -> None:
     parser.add_argument("packed", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--pairs", type=int, default=64, help="of cubes in a step; about 9 suits a CPU")
+    parser.add_argument("--pairs", type=int, default=13, help="of cubes in a step")
     parser.add_argument("--rate", type=float, default=6e-3, help="the peak learning rate")
     parser.add_argument("--resume", type=Path, help="a state.pt to start from")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.backends.cudnn.benchmark = True
     torch.set_flush_denormal(True)
     torch.manual_seed(arguments.seed)
 
@@ -112,9 +100,7 @@ def main() -> None:
         steps += 1
         if done * _REPORTS > reports + 1:
             reports += 1
-            print(
-                steps, *(f"{name} {float(value):.4f}" for name, value in trainer.recent.items()), sep="  ", flush=True
-            )
+            print(steps, *(f"{name} {value:.4f}" for name, value in trainer.recent.items()), sep="  ", flush=True)
             save(network, arguments.out)
     save(network, arguments.out)
     print(steps, "steps")

@@ -17,6 +17,7 @@ from mgrf_registration.nodules.outline.search import Look, Pose, ball_diameter, 
 from mgrf_registration.nodules.patch import CtScan
 
 _SURE = 0.8  # the network's chance of a nodule
+_CUT_VOXELS = np.array([1, 2, 2])  # an outline this near to what was not scanned may be cut by it
 _SMALLEST_SOLID_MM = 2.0
 _ALL_SOLID_SHARE = 0.9  # of a nodule whose solid part the reader drew
 _SAME_SOLID_MM = 1.5  # solid parts closer in size than this cannot be of two textures
@@ -74,7 +75,7 @@ def _outlined(
     scan: CtScan, centre: Array, whole: tuple[Volume, Calipers], core: tuple[Volume, Calipers] | None, texture: Texture
 ) -> Sighting:
     (outline, calipers), solid = whole, whole if texture is Texture.SOLID else core
-    voxels, padding = scan.around(outline.nonzero_corners(), float(scan.grid.spacing.max()))
+    voxels, padding = scan.around(outline.nonzero_corners(), 3 * float(scan.grid.spacing.max()))
     points = outline.grid.to_lps(np.argwhere(outline.array))
     if calipers.plane == "axial":  # onto a slice, where a reader can see them
         slice_index = scan.grid.to_index(calipers.lines[0, 0])[0]
@@ -82,8 +83,8 @@ def _outlined(
     else:
         lines = calipers.lines
     long_line, short_line = (tuple(map(tuple, line)) for line in lines.tolist())
-    ends, last = scan.grid.to_index(outline.nonzero_corners()), np.array(scan.grid.shape) - 1
-    meets_padding = padding.any() and (sample(voxels.with_array(dilate(padding, 1)), points) > 0.5).any()
+    # The piece reaches well beyond the outline, so only the scan's own edge can come near it.
+    unscanned = dilate(np.pad(padding, 1, constant_values=True), _CUT_VOXELS)[1:-1, 1:-1, 1:-1]
     figures = Figures(
         volume_mm3=mask_mm3(outline),
         long_mm=calipers.long_mm,
@@ -91,7 +92,7 @@ def _outlined(
         mean_hu=float(sample(voxels, points).mean()),
         texture=texture,
         slice_mm=scan.slice_mm(centre),
-        cut_off=bool((ends < 0.5).any() or (ends > last - 0.5).any() or meets_padding),
+        cut_off=bool((sample(voxels.with_array(unscanned), points) > 0.5).any()),
         solid_mm3=mask_mm3(solid[0]) if solid else 0.0,
         solid_mm=min(solid[1].mean_mm, calipers.mean_mm) if solid else 0.0,
         plane=calipers.plane,
