@@ -12,10 +12,11 @@ from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import LOW_CONFIDENCE, Gap
 from mgrf_registration.nodules.outline.layers import SIDE
 from mgrf_registration.nodules.outline.masks import mask_centre, mask_mm3
-from mgrf_registration.nodules.outline.search import Look, Pose, click_slack_mm, find_nodule, settle
+from mgrf_registration.nodules.outline.search import Look, Pose, click_slack_mm, find_nodule, look, settle
 from mgrf_registration.nodules.patch import LUNG_BELOW_HU, CtScan
 
 _MOST_MISALIGNMENT_MM = 6.0  # searched where the confidence is 0
+_ALIKE_RATIO = 2.2  # of volumes
 _NOISE_BLUR_MM = 0.8
 _SHELL_VOXELS = (1.5, 5.0)  # round the outline: where the wall lies if the nodule has grown hollow
 _LEAST_CONTRAST_HU = 60.0
@@ -74,8 +75,11 @@ class PartnerSearch:
 
     def _accepted(self, looks: list[Look]) -> tuple[Look, Look] | None:
         own, partner = looks
-        is_sound = own.volume_mm3 > 0 and partner.is_nodule and self._is_in_place(partner)
-        return (own, partner) if is_sound else None
+        if not (own.volume_mm3 and partner.is_nodule and self._is_in_place(partner)):
+            return None
+        # Beside the source, a vessel at its place can pass for a partner. One of another size must pass alone too.
+        is_alike = 1 / _ALIKE_RATIO < partner.volume_mm3 / self.source.volume_mm3 < _ALIKE_RATIO
+        return (own, partner) if is_alike or look([partner.pose])[0].is_nodule else None
 
     def _is_in_place(self, partner: Look) -> bool:
         """Off the mark, either the alignment errs, or it is a neighbour that the source's scan shows as well."""

@@ -18,7 +18,7 @@ from mgrf_registration.nodules.patch import CtScan
 
 _SURE = 0.8  # the network's chance of a nodule
 _CUT_VOXELS = np.array([1, 2, 2])  # an outline this near to what was not scanned may be cut by it
-_SMALLEST_SOLID_MM = 2.0
+_SMALLEST_SOLID_MM, _PLAIN_SOLID_MM = 2.0, 4.5  # a solid part can be shown; it is too large for ground glass
 _ALL_SOLID_SHARE = 0.9  # of a nodule whose solid part the reader drew
 _SAME_SOLID_MM = 1.5  # solid parts closer in size than this cannot be of two textures
 
@@ -103,8 +103,8 @@ def _outlined(
 
 
 def _texture(chances: Array, solid_across_mm: float) -> Texture:
-    """The likeliest, but part-solid only if there is a solid part to show."""
-    possible = chances * [1, solid_across_mm >= _SMALLEST_SOLID_MM, 1]
+    """The likeliest of those that agree with the solid part that was outlined."""
+    possible = chances * [solid_across_mm < _PLAIN_SOLID_MM, solid_across_mm >= _SMALLEST_SOLID_MM, 1]
     return list(Texture)[int(possible.argmax())]
 
 

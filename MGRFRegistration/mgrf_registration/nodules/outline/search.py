@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ _FAINTEST_PEAK = 0.2
 _MOST_LOOKS = 6
 _SETTLED_VOXELS, _SETTLED_SCALE = 0.7, 0.08  # within the spread that the network was trained with
 _SMALLEST_MM = 2.5
+_FROM_AFAR, _HAZE_WIDENS = 2.4, 1.2  # times the pitch; times the diameter
 _LEAST_START_VOXELS = 5  # across. What a coarser start finds smaller than this, a finer one has already refused.
 _VOXELS_FROM_CENTRE = np.linalg.norm(np.indices((SIDE,) * 3) - (SIDE - 1) / 2, axis=0)
 
@@ -79,6 +80,10 @@ class Look:
         return self.chance >= LIKELY and self.across_mm >= _SMALLEST_MM
 
     @property
+    def is_solid(self) -> bool:
+        return bool(self.textures[2] > 0.5)
+
+    @property
     def next_pose(self) -> Pose:
         return Pose.fitting(self.pose.scan, self.centre, self.volume_mm3)
 
@@ -131,8 +136,19 @@ def find_nodule(scan: CtScan, point: Array) -> Look | None:
         (found,) = settle([Pose(scan, point, pitch_mm)])
         is_new_scale = not number or found.across_mm > _LEAST_START_VOXELS * pitch_mm
         if found.is_nodule and is_new_scale and found.distance_to(point) <= click_slack_mm(scan):
-            return found
+            return _with_its_haze(found)
     return None
+
+
+def _with_its_haze(found: Look) -> Look:
+    """From close by, the ground glass round a solid core looks like dense lung. So it is seen from afar too."""
+    if not found.is_solid:
+        return found
+    (far,) = look([replace(found.pose, pitch_mm=min(COARSEST_MM, _FROM_AFAR * found.across_mm / NODULE_VOXELS))])
+    if far.is_solid or far.across_mm < _HAZE_WIDENS * found.across_mm:
+        return found
+    (whole,) = settle([far.next_pose])
+    return whole if whole.is_nodule and not whole.is_solid and whole.distance_to(found.centre) == 0 else found
 
 
 def click_slack_mm(scan: CtScan) -> float:
