@@ -35,6 +35,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/panels/tones.py
   MGRFRegistrationLib/scene/__init__.py
   MGRFRegistrationLib/scene/alignment.py
+  MGRFRegistrationLib/scene/change_searches.py
   MGRFRegistrationLib/scene/changes.py
   MGRFRegistrationLib/scene/child.py
   MGRFRegistrationLib/scene/computation.py

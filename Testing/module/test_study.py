@@ -13,7 +13,9 @@ from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.phantom.lesions import add_nodule
 from mgrf_registration.store.packed import pack_result
+from MGRFRegistrationLib.scene.changes import Changes
 from MGRFRegistrationLib.scene.coordinates import to_ras
+from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.scan_info import add_scan_node
 
 
@@ -123,3 +125,21 @@ def test_a_deleted_scan_takes_only_its_own_column(logic, study, phantom):
     assert volumes(logic) == [
         pytest.approx([phantom.nodules[0].baseline_mm3, phantom.nodules[0].followup_mm3], rel=0.12)
     ]
+
+
+def test_a_change_that_two_pairs_propose_is_one_nodule_and_only_its_own_pair_withdraws_it(
+    registered, review, logic, study, found_changes
+):
+    first = found_changes.proposals[0]
+    again = replace(first, nodule=replace(first.nodule, baseline=first.nodule.followup))
+    for pair, proposal in ((review, first), (review.pair(*study[1:]), again)):
+        Changes(pair, Nodules(pair)).keep(replace(found_changes, proposals=(proposal,)))
+    assert shown(registered, "otherPairButton").text == "Go to 1 more, from 2024-07-13 to 2025-01-09"
+    logic.decideChange("C1", "accepted")
+    assert not registered.control("otherPairButton").visible
+    review.scans.choose(*study[1:])
+    assert rows_of(registered.control("changesTable"))[0][-1] == "in Nodules"
+    for pair, count in ((study[1:], 1), (study[:2], 0)):
+        review.scans.choose(*pair)
+        logic.decideChange("C1", "rejected")
+        assert len(volumes(logic)) == count

@@ -46,6 +46,8 @@ class CategoriesSection(Section):
         self._rated = self.findings.rated()
         scan = self.findings.scan_category(self._rated)
         headline = _("Lung-RADS by size and growth: {category}.").format(category=scan.text)
+        if self.findings.covers_study:
+            headline += " " + _("As of {day}.").format(day=self.findings.study.dates()[-1])
         doubts = scan.doubts if all(scan != one.suggestion for one in self._rated) else ()
         self.say(
             ui.scanCategoryNote, " ".join([headline, *doubts]) if self.review.scans.usable_sides else "", _tone(scan)

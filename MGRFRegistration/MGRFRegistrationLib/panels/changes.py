@@ -8,13 +8,13 @@ from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.nodules.changes.proposal import Decision, Kind, Proposal
 from mgrf_registration.nodules.changes.wording import DECISION_TITLES
 from mgrf_registration.nodules.notes import notes_on
+from MGRFRegistrationLib.panels.maps import map_status, show_map
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Cell, Table
 from MGRFRegistrationLib.panels.tones import Tone
-from MGRFRegistrationLib.scene.computation import Computation, failure_of, is_running
+from MGRFRegistrationLib.views.options import Mode
 
-_ROWS_IN_SIGHT = 6
-_TONES = {Decision.OPEN: Tone.CAUTION, Decision.REJECTED: Tone.PLAIN}
+_ROWS_IN_SIGHT = 5
 
 
 class ChangesSection(Section):
@@ -23,9 +23,12 @@ class ChangesSection(Section):
     def setup(self) -> None:
         ui, self._changes, self._focus = self.ui, self.findings.changes, self.workspace.focus
         self._table = Table(ui.changesTable, fitted_columns=[0, 1, 3, 4])
-        self._search: Computation | None = None
-        self._searched_run = ""
-        self.on(ui.searchButton, "clicked()", self._start_search)
+        self._searches, self._other_pair = self.findings.searches, (0, 1)
+        self._map_buttons = {"subtraction": ui.subtractionButton, "change": ui.changeMapButton}
+        for name, button in self._map_buttons.items():
+            self.on(button, "clicked(bool)", lambda is_on, name=name: self._show_map(name if is_on else ""))
+        self.on(ui.searchButton, "clicked()", self._search_again)
+        self.on(ui.otherPairButton, "clicked()", self._choose_other_pair)
         self.on(ui.nextChangeButton, "clicked()", self._go_to_next)
         self.on(ui.acceptButton, "clicked()", lambda: self._decide(Decision.ACCEPTED))
         self.on(ui.rejectButton, "clicked()", lambda: self._decide(Decision.REJECTED))
@@ -33,18 +36,17 @@ class ChangesSection(Section):
         self.on(ui.changesTable, "itemSelectionChanged()", self._follow_selection)
         for key, button in (("P", ui.nextChangeButton), ("Y", ui.acceptButton), ("J", ui.rejectButton)):
             self.add_step_key(key, button)
-        self.workspace.registration.finished.connect(self._search_if_due)
+        self.workspace.registration.finished.connect(self._searches.start)
         self.workspace.frame.step_changed.connect(self._on_step_changed)
 
     def refresh(self) -> None:
         ui, found, proposal = self.ui, self._changes.found, self._focus.proposal
-        if self.is_in_sight:
-            self._search_if_due()
+        if self.is_in_sight and self.views.is_open:
+            self._searches.start()
         proposals, against = found.proposals if found else (), self._changes.why_not_searchable()
-        is_this_run = self._searched_run == self.review.alignment.run_id
-        busy = _("Searching for changes...") if is_running(self._search) and is_this_run else ""
-        failure = failure_of(self._search) if is_this_run else ""
-        self._table.fill([self._row(one, found.days) for one in proposals] if found else [])
+        busy, failure = _("Searching for changes...") if self._searches.is_running else "", self._searches.failure
+        waiting = [one.label for one in self._changes.unreviewed()]
+        self._table.fill([self._row(one, found.days, one.label in waiting) for one in proposals] if found else [])
         self._table.fit_height(most_rows=_ROWS_IN_SIGHT)
         self._table.select(self._row_of(proposals))
         self.show(ui.changesTable, bool(proposals))
@@ -58,39 +60,66 @@ class ChangesSection(Section):
         self.say(ui.changesStatus, busy or not_searched, Tone.CAUTION if failure else None)
         self.say(ui.proposalNotes, " ".join(notes_on(proposal.nodule, found.days)) if proposal and found else "")
         self.say(ui.coverageNote, " ".join(found.summary) if found else "", _coverage_tone(found))
-        self.workspace.frame.set_count(self.widget, sum(one.decision is Decision.OPEN for one in proposals))
+        self._show_maps(found is not None)
+        self.workspace.frame.set_count(self.widget, len(waiting) + self._show_other_pairs())
+
+    def _show_maps(self, is_searched: bool) -> None:
+        options = self.views.options
+        shown = options.map if options.mode == Mode.MAP and options.map in self._map_buttons else ""
+        for name, button in self._map_buttons.items():
+            self.show(button, is_searched)
+            button.checked = name == shown
+        is_on = shown and self.review.alignment.result and self.views.is_open and not self.review.alignment.preview
+        self.say(self.ui.changeMapNote, map_status(self.views, shown) if is_on else "")
+
+    def _show_other_pairs(self) -> int:
+        """Offer the next of the study's pairs with proposals to review. Returns how many they all have."""
+        study, counts = self.findings.study, {}
+        if self.findings.has_long_study:
+            nodes, chosen = study.nodes, self.review.scans.nodes
+            waiting = self.findings.unreviewed_in_study().items()
+            counts = {pair: len(some) for pair, some in waiting if some and [nodes[n] for n in pair] != chosen}
+        self.show(self.ui.otherPairButton, bool(counts))
+        if counts:
+            self._other_pair = pair = min(counts)
+            text = _("Go to {count} more, from {dates}")
+            self.ui.otherPairButton.text = text.format(count=counts[pair], dates=study.linked().title_of(pair))
+        return sum(counts.values())
 
     def _row_of(self, proposals: Sequence[Proposal]) -> int | None:
         return next((row for row, one in enumerate(proposals) if one.label == self._focus.proposal_label), None)
 
-    def _row(self, proposal: Proposal, days: float | None) -> list[Cell]:
+    def _row(self, proposal: Proposal, days: float | None, is_waiting: bool) -> list[Cell]:
         growth, is_worse = proposal.nodule.growth(days), proposal.kind in (Kind.NEW, Kind.LARGER)
         kind = proposal.kind + (f" {growth.volume_change_percent:+z.0f} %" if growth else "")
-        tone = _TONES.get(proposal.decision, Tone.ALARM if is_worse else Tone.GOOD)
+        decision, tone = DECISION_TITLES[proposal.decision], Tone.ALARM if is_worse else Tone.GOOD
+        if is_waiting or proposal.decision is Decision.REJECTED:
+            tone = Tone.CAUTION if is_waiting else Tone.PLAIN
+        elif proposal.decision is Decision.OPEN:
+            decision = _("in Nodules")
         return [
             Cell(proposal.label, swatch=tone),
             Cell(kind),
             Cell(self.findings.place_of(proposal.nodule)),
             Cell(f"{proposal.across_mm:.0f}", True),
-            Cell(DECISION_TITLES[proposal.decision], tone=tone),
+            Cell(decision, tone=tone),
         ]
 
     def _on_step_changed(self) -> None:
         if not self.is_in_sight:
             self._focus.leave_proposal()
 
-    def _search_if_due(self) -> None:
-        """Once for each result. If that fails or is cancelled, the button is left to the reader."""
-        is_new = self._searched_run != self.review.alignment.run_id and not self._changes.found
-        if is_new and self.views.is_open and not self._changes.why_not_searchable():
-            self._start_search()
-
-    def _start_search(self) -> None:
+    def _search_again(self) -> None:
         with self.review.editing():
-            self._searched_run, earlier = self.review.alignment.run_id, self._search
-            self._search = self._changes.search(self.review.computations)
-            if earlier:
-                earlier.cancel()
+            self._searches.start(again=True)
+
+    def _show_map(self, name: str) -> None:
+        show_map(self.review, self.views, name, otherwise=Mode.SIDE_BY_SIDE)
+
+    def _choose_other_pair(self) -> None:
+        self.review.scans.choose(*(self.findings.study.nodes[number] for number in self._other_pair))
+        if waiting := self._changes.unreviewed():
+            self._focus.go_to_proposal(waiting[0])
 
     def _go_to_row(self, row: int, _column: int = 0) -> None:
         if found := self._changes.found:
@@ -110,8 +139,8 @@ class ChangesSection(Section):
 
     def _decide(self, decision: Decision) -> None:
         self._changes.decide(self._focus.proposal_label, decision)
-        following = self._after_current()
-        self._focus.go_to_proposal(next((one for one in following if one.decision is Decision.OPEN), following[-1]))
+        following, waiting = self._after_current(), [one.label for one in self._changes.unreviewed()]
+        self._focus.go_to_proposal(next((one for one in following if one.label in waiting), following[-1]))
 
 
 def _coverage_tone(found: FoundChanges | None) -> Tone:

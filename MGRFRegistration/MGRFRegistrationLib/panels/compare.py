@@ -56,16 +56,10 @@ class CompareSection(Section):
         ui.swapButton.checked, ui.tileMarksBox.checked = options.tiles_swapped, options.tile_marks
         ui.blendSlider.value, ui.linkBox.checked = options.blend, options.linked
         tile_controls = (ui.tileSlider, ui.shiftSlider, ui.swapButton, ui.tileMarksBox)
-        for control in (
-            ui.modeBox,
-            ui.lungWindowButton,
-            ui.softWindowButton,
-            ui.wholeLungsButton,
-            *tile_controls,
-            ui.blendSlider,
-            ui.linkBox,
-        ):
+        for control in (ui.modeBox, *tile_controls, ui.blendSlider, ui.linkBox):
             self.enable(control, no_scans)
+        for control in (ui.lungWindowButton, ui.softWindowButton, ui.wholeLungsButton):
+            self.enable(control, "" if scans.usable_sides else no_scans)
         self.show(ui.tilesPane, mode == Mode.CHECKERBOARD)
         self.show(ui.blendPane, mode == Mode.BLEND)
         self.show(ui.linkBox, mode == Mode.SIDE_BY_SIDE)

@@ -2,6 +2,7 @@
 
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.changes.proposal import Proposal
+from mgrf_registration.nodules.figures import Figures
 from mgrf_registration.nodules.nodule import Nodule, Sighting
 from MGRFRegistrationLib.scene.findings import ReviewFindings
 from MGRFRegistrationLib.scene.nodes import Node
@@ -18,6 +19,7 @@ class Focus:
         self._record: Node | None = None
         self._key: int | None = None
         self._previewed: Nodule | None = None  # whose outlines are in the scene, though it is not listed
+        self._measured: dict[str, Figures | None] = {}  # whose calipers are drawn
         self.proposal_label = ""
         self.is_dragging = False  # a nodule's point, which is taken in when it is dropped
         review.changed.connect(self._update)
@@ -74,6 +76,8 @@ class Focus:
         unlisted = proposal.nodule if proposal and not self._findings.changes.nodule_key(proposal) else _NO_NODULE
         if unlisted is not self._previewed and self._review.scans.usable_sides:
             self._previewed = unlisted
-            nodules.segments.show_proposal(unlisted)
+            nodules.show_proposal(unlisted)
         shown = nodules.by_key().get(self.key or 0, _NO_NODULE) if unlisted is _NO_NODULE else unlisted
-        self._views.show_calipers({side: shown.on(side).figures for side in SIDES})
+        if self._measured != (figures := {side: shown.on(side).figures for side in SIDES}):
+            self._measured = figures
+            self._views.show_calipers(figures)

@@ -14,7 +14,7 @@ _STEPS_IN_A_ROW = 4
 _STEP_STYLE = """
 QToolButton { padding: 3px 0; border: none; border-bottom: 3px solid rgba(128, 128, 128, 50); background: transparent }
 QToolButton:checked { border-bottom-color: palette(highlight); background: rgba(128, 128, 128, 40); font-weight: bold }
-QToolButton:hover { background: rgba(128, 128, 128, 60) }
+QToolButton:hover { background: rgba(128, 128, 128, 22) }
 """
 
 

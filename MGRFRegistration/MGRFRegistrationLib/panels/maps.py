@@ -5,8 +5,10 @@ from slicer.i18n import tr as _
 from mgrf_registration.pair.map_styles import MAP_STYLES
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.scene.computation import Computation, failure_of
+from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views.model import CHARTS
 from MGRFRegistrationLib.views.options import Mode
+from MGRFRegistrationLib.views.review_views import ReviewViews
 
 
 class MapsSection(Section):
@@ -34,14 +36,10 @@ class MapsSection(Section):
             self.enable(box, against)
         self.show(ui.mapPane, is_shown and not against)
         invitation = _("Start with the first map: it stays clear unless the scans differ.")
-        self.say(ui.mapNote, against or (self._map_status(name) if is_shown and self.views.is_open else invitation))
+        self.say(
+            ui.mapNote, against or (map_status(self.views, name) if is_shown and self.views.is_open else invitation)
+        )
         self.say(ui.modelNote, self._model_summary() if options.chart else "")
-
-    def _map_status(self, name: str) -> str:
-        found = self.views.maps.get(name)
-        if isinstance(found, Computation):
-            return failure_of(found) or _("Computing the map...")
-        return MAP_STYLES[name].meaning
 
     def _model_summary(self) -> str:
         if (result := self.review.alignment.result) is None:
@@ -56,11 +54,23 @@ class MapsSection(Section):
         self._show_map(self.views.options.map)
 
     def _show_map(self, name: str) -> None:
-        with self.review.editing():
-            self.views.maps.retry()
-            self.views.options.map = name or self.views.options.map
-            self.views.set_mode(Mode.MAP if name else Mode.CHECKERBOARD)
+        show_map(self.review, self.views, name, otherwise=Mode.CHECKERBOARD)
 
     def _set_range(self, low: float, high: float) -> None:
         options = self.views.options
         options.map_ranges = options.map_ranges | {options.map: [low, high]}
+
+
+def show_map(review: Review, views: ReviewViews, name: str, *, otherwise: Mode) -> None:
+    with review.editing():
+        views.maps.retry()
+        views.options.map = name or views.options.map
+        views.set_mode(Mode.MAP if name else otherwise)
+
+
+def map_status(views: ReviewViews, name: str) -> str:
+    """How to read the map, once it is there."""
+    found = views.maps.get(name)
+    if isinstance(found, Computation):
+        return failure_of(found) or _("Computing the map...")
+    return MAP_STYLES[name].meaning

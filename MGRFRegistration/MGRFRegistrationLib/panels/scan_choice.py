@@ -82,7 +82,7 @@ def scan_texts(scans: list[ListedScan]) -> list[str]:
     texts = [_scan_text(scan, has_patients) for scan in scans]
     counts = Counter(texts)
     return [
-        text if counts[text] == 1 else text + _SEPARATOR + scan.node.GetName()
+        text if counts[text] == 1 or text.endswith(scan.node.GetName()) else text + _SEPARATOR + scan.node.GetName()
         for text, scan in zip(texts, scans, strict=True)
     ]
 

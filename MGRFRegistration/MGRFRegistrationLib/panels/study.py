@@ -91,7 +91,9 @@ class StudySection(Section):
 
     def _register(self) -> None:
         with slicer.util.WaitCursor(), self.review.editing():
-            self._run = self._study.register(self.workspace.registration.options.settings, self._show_progress)
+            self._run = self._study.register(
+                self.workspace.registration.options.settings, self._show_progress, self.findings.searches.start
+            )
             self._record = self._study.record
             self._show_progress(0, _("Starting"))
 

@@ -9,11 +9,13 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.changes.found import FoundChanges
+from mgrf_registration.nodules.changes.proposal import Proposal
 from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.lung_rads import Suggestion, lung_rads_of, lung_rads_of_scan
 from mgrf_registration.nodules.nodule import Nodule, Sighting
 from mgrf_registration.report.places import Lungs, best_place
 from mgrf_registration.study.links import Pair
+from MGRFRegistrationLib.scene.change_searches import ChangeSearches
 from MGRFRegistrationLib.scene.changes import Changes
 from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.histories import StudyHistories
@@ -44,6 +46,7 @@ class ReviewFindings:
         self.nodules, self.study = Nodules(review), SceneStudy(review)
         self._lungs: WeakKeyDictionary[Volume, Lungs] = WeakKeyDictionary()  # by a result's mask
         self.changes = Changes(review, self.nodules)
+        self.searches = ChangeSearches(review, self.study)
         self.histories = StudyHistories(review, self.study, self.nodules)
 
     def followed(self) -> FollowedNodules:
@@ -79,37 +82,25 @@ class ReviewFindings:
         pairs = self.study.registered_pairs().items()
         return {numbers: found for numbers, pair in pairs if (found := Changes(pair, Nodules(pair)).found)}
 
-    def rated(self) -> list[Rated]:
-        days = days_apart(self._review)
-        listed = self.nodules.by_key() if self._review.scans.usable_sides else {}
-        if not self.covers_study:
-            return [
-                Rated(one.label, self.place_of(one), lung_rads_of(one, days), one.corrections, key)
-                for key, one in listed.items()
-            ]
-        rated, results = [], self.study.linked().results.items()
-        masks = {
-            scan: getattr(one, f"{side}_lungs") for pair, one in results for scan, side in zip(pair, SIDES, strict=True)
+    def unreviewed_in_study(self) -> dict[Pair, list[Suggestion]]:
+        """The category that each proposal would have, for those that are neither decided nor among the nodules."""
+        histories = self.histories.by_id().values()
+        return {
+            pair: _categories(found.unreviewed([one.between(*pair) for one in histories]), found.days)
+            for pair, found in self.study_changes().items()
         }
-        for history_id, one in self.histories.by_id().items():
-            place = self._place([(masks[scan], one.entries[scan].sighting) for scan in one.seen if scan in masks])
-            rated.append(
-                Rated(one.label, place, one.lung_rads, one.corrections, self.histories.key_of(history_id), history_id)
-            )
-        return rated
+
+    def rated(self) -> list[Rated]:
+        """The most suspicious first."""
+        rated = self._rated_histories() if self.covers_study else self._rated_nodules()
+        return sorted(rated, key=lambda one: one.suggestion.rank, reverse=True)
 
     def scan_category(self, rated: list[Rated]) -> Suggestion:
         """As the report gives it: proposals that nobody has reviewed leave it open."""
         if self.covers_study:
-            histories = self.histories.by_id().values()
-            searches = [
-                (found, [one.between(*pair) for one in histories]) for pair, found in self.study_changes().items()
-            ]
+            proposed = [one for of_pair in self.unreviewed_in_study().values() for one in of_pair]
         else:
-            searches = [(found, list(self.nodules.by_key().values()))] if (found := self.changes.found) else []
-        proposed = [
-            lung_rads_of(one.nodule, found.days) for found, known in searches for one in found.unreviewed(known)
-        ]
+            proposed = _categories(self.changes.unreviewed(), days_apart(self._review))
         return lung_rads_of_scan([one.suggestion for one in rated], proposed)
 
     def correct(self, rated: Rated, corrections: Corrections) -> None:
@@ -118,8 +109,29 @@ class ReviewFindings:
         elif rated.key:
             self.nodules.correct(rated.key, corrections)
 
+    def _rated_nodules(self) -> list[Rated]:
+        days, listed = days_apart(self._review), self.nodules.by_key() if self._review.scans.usable_sides else {}
+        return [
+            Rated(one.label, self.place_of(one), lung_rads_of(one, days), one.corrections, key)
+            for key, one in listed.items()
+        ]
+
+    def _rated_histories(self) -> list[Rated]:
+        masks, rated = dict[int, Volume](), []
+        for (earlier, later), result in self.study.linked().results.items():
+            masks |= {earlier: result.baseline_lungs, later: result.followup_lungs}
+        for history_id, one in self.histories.by_id().items():
+            place = self._place([(masks[scan], one.entries[scan].sighting) for scan in one.seen if scan in masks])
+            key = self.histories.key_of(history_id)
+            rated.append(Rated(one.label, place, one.lung_rads, one.corrections, key, history_id))
+        return rated
+
     def _place(self, seen: list[tuple[Volume, Sighting]]) -> str:
         """From each scan's lung mask and the nodule there."""
         for mask, _sighting in seen:
             self._lungs[mask] = self._lungs.get(mask) or Lungs.of(mask)
         return str(best_place([self._lungs[mask].place_of(sighting.point) for mask, sighting in seen])) if seen else ""
+
+
+def _categories(proposals: list[Proposal], days: float | None) -> list[Suggestion]:
+    return [lung_rads_of(one.nodule, days) for one in proposals]

@@ -25,7 +25,7 @@ from MGRFRegistrationLib.scene.review import PairReview, Review
 from MGRFRegistrationLib.scene.state import Field, PairState
 from MGRFRegistrationLib.scene.study import SceneStudy, StudyState
 
-_GIVEN_LABEL = re.compile(r"[NC]\d+")
+_NODULE_LABEL, _PROPOSAL_LABEL = re.compile(r"N\d+"), re.compile(r"C\d+")
 type _Link = dict[str, Any]  # "history": its ID; and a checksum of the nodule's "name" and of each side, as last seen
 
 
@@ -234,8 +234,8 @@ def _is_at(history: History, sightings: dict[int, Sighting]) -> bool:
 
 
 def _free_label(label: str, histories: dict[str, History]) -> str:
-    """Each pair numbers its nodules from 1."""
+    """Each pair numbers its nodules and its proposals from 1."""
     taken = {history.label for history in histories.values()}
-    if label not in taken or not _GIVEN_LABEL.fullmatch(label):
+    if not (_PROPOSAL_LABEL.fullmatch(label) or (label in taken and _NODULE_LABEL.fullmatch(label))):
         return label
     return next(free for number in count(1) if (free := f"N{number}") not in taken)

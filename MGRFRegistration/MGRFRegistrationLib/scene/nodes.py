@@ -5,6 +5,7 @@ from typing import Any
 import slicer
 
 type Node = Any  # the wrapped classes carry no type information
+type Rgb = tuple[float, float, float]
 _UNLISTED = slicer.vtkMRMLSubjectHierarchyConstants.GetSubjectHierarchyExcludeFromTreeAttributeName()
 
 
@@ -36,7 +37,7 @@ def is_scratch(node: Node) -> bool:
     return bool(node.GetAttribute(_UNLISTED)) and not node.GetSaveWithScene()
 
 
-def add_point_list(name: str, colour: tuple[float, float, float]) -> Node:
+def add_point_list(name: str, colour: Rgb) -> Node:
     node = add_node("vtkMRMLMarkupsFiducialNode", name)
     node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetSelectedColor(colour)

@@ -3,20 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
-from slicer.i18n import tr as _
 
 from mgrf_registration.base.sides import SIDE_TITLES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.figures import Texture
-from mgrf_registration.nodules.nodule import Nodule, Sighting
+from mgrf_registration.nodules.nodule import Sighting
 from MGRFRegistrationLib.scene import outlines
-from MGRFRegistrationLib.scene.nodes import Node
+from MGRFRegistrationLib.scene.nodes import Node, Rgb
 from MGRFRegistrationLib.scene.outlines import SEGMENT_ID, SOLID_ID, is_same_outline, mask_in
 from MGRFRegistrationLib.scene.review import PairReview
 from MGRFRegistrationLib.scene.state import NodesBySide, PairState
 
 _SOLID_WAS_DRAWN = "MGRFRegistration.SolidWasDrawn"  # an attribute of the segmentation
-_PROPOSAL_KEY, _PROPOSAL_COLOUR = 0, (1.0, 0.95, 0.2)  # nodules' keys start at 1
 
 
 class Drawing(NamedTuple):
@@ -32,7 +30,7 @@ class NoduleSegments:
     def node(self, key: int, side: str) -> Node | None:
         return self._nodes[side, key]
 
-    def show(self, key: int, side: str, sighting: Sighting, label: str) -> None:
+    def show(self, key: int, side: str, sighting: Sighting, label: str, colour: Rgb = outlines.NODULE_COLOUR) -> None:
         """In place of whatever was there."""
         node = self.node(key, side)
         if not sighting.outline:
@@ -41,7 +39,7 @@ class NoduleSegments:
         node = node or outlines.add_outline_node(_node_name(label, side))
         node.SetName(_node_name(label, side))
         node.RemoveAttribute(_SOLID_WAS_DRAWN)
-        outlines.set_outline(node, sighting.outline, label)
+        outlines.set_outline(node, sighting.outline, label, colour)
         self._nodes[side, key] = node
         self.show_solid_part(key, side, sighting)
 
@@ -51,13 +49,6 @@ class NoduleSegments:
         if node and not node.GetAttribute(_SOLID_WAS_DRAWN):
             is_subsolid = sighting.figures and sighting.figures.texture is not Texture.SOLID
             outlines.set_solid_part(node, (sighting.solid or _blank(sighting.outline)) if is_subsolid else None)
-
-    def show_proposal(self, nodule: Nodule) -> None:
-        """The outlines of one that is not listed, in place of the last such. Edits to them are not taken in."""
-        for side in SIDE_TITLES:
-            self.show(_PROPOSAL_KEY, side, Sighting(None, nodule.on(side).outline), _("Proposed") + f" {nodule.label}")
-            if (node := self.node(_PROPOSAL_KEY, side)) and outlines.has_segment(node):
-                node.GetSegmentation().GetSegment(SEGMENT_ID).SetColor(*_PROPOSAL_COLOUR)
 
     def rename(self, key: int, side: str, label: str) -> None:
         if node := self.node(key, side):

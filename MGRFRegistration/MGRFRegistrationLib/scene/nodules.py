@@ -24,6 +24,7 @@ from MGRFRegistrationLib.scene.state import Field, PairState
 
 _SAME_POINT_MM = 0.01
 _BLANK_RADIUS_MM = 15.0
+_PROPOSAL_KEY, _PROPOSAL_COLOUR = 0, (1.0, 0.95, 0.2)  # nodules' keys start at 1
 
 
 class NoduleState(PairState):
@@ -125,6 +126,13 @@ class Nodules:
                 outline = sighting.outline or (self._blank(sighting, side) if side == blank_on else None)
                 if outline and not has_segment(self.segments.node(key, side)):
                     self.segments.show(key, side, replace(sighting, outline=outline), nodule.label)
+
+    def show_proposal(self, nodule: Nodule) -> None:
+        """Outline one that is not listed, in place of the last such, and mark its place where it has no outline."""
+        for side in SIDES:
+            sighting, name = nodule.on(side), _("Proposed {label}").format(label=nodule.label)
+            self.segments.show(_PROPOSAL_KEY, side, Sighting(None, sighting.outline), name, _PROPOSAL_COLOUR)
+            self.points.set(_PROPOSAL_KEY, side, None if sighting.outline else sighting.point, nodule.label)
 
     def catch_up(self) -> None:
         """Take in edited segments, moved or renamed points, and a new registration."""

@@ -13,11 +13,11 @@ from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
 from MGRFRegistrationLib.scene.coordinates import ijk_to_ras_of
 from MGRFRegistrationLib.scene.masks import segments_volume
-from MGRFRegistrationLib.scene.nodes import Node, add_node, remove_nodes
+from MGRFRegistrationLib.scene.nodes import Node, Rgb, add_node, remove_nodes
 from MGRFRegistrationLib.scene.transforms import own_parents
 
 SEGMENT_ID, SOLID_ID = "MGRFNodule", "MGRFSolidPart"
-_COLOURS = {SEGMENT_ID: (0.25, 1.0, 0.45), SOLID_ID: (1.0, 0.4, 0.85)}
+NODULE_COLOUR, _SOLID_COLOUR = (0.25, 1.0, 0.45), (1.0, 0.35, 0.2)
 _ROOM_TO_DRAW_MM = 15.0
 
 
@@ -28,7 +28,7 @@ def add_outline_node(name: str) -> Node:
     return node
 
 
-def set_outline(node: Node, outline: Volume, label: str) -> None:
+def set_outline(node: Node, outline: Volume, label: str, colour: Rgb) -> None:
     """The Segment Editor keeps to the reference geometry, so that has room round the outline."""
     converter, image = slicer.vtkSegmentationConverter, _image_with_room(outline)
     with slicer.util.NodeModify(node):
@@ -36,7 +36,7 @@ def set_outline(node: Node, outline: Volume, label: str) -> None:
         _remove_segments(node, SEGMENT_ID, SOLID_ID)
         geometry = converter.SerializeImageGeometry(image)
         node.GetSegmentation().SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
-        _add_segment(node, SEGMENT_ID, label, image)
+        _add_segment(node, SEGMENT_ID, label, colour, image)
 
 
 def set_solid_part(node: Node, solid: Volume | None) -> None:
@@ -44,7 +44,7 @@ def set_solid_part(node: Node, solid: Volume | None) -> None:
     with slicer.util.NodeModify(node):
         _remove_segments(node, SOLID_ID)
         if solid:
-            _add_segment(node, SOLID_ID, _("Solid part"), _image_with_room(solid))
+            _add_segment(node, SOLID_ID, _("Solid part"), _SOLID_COLOUR, _image_with_room(solid))
 
 
 def has_segment(node: Node | None, segment_id: str = SEGMENT_ID) -> bool:
@@ -101,10 +101,10 @@ def _image_with_room(mask: Volume) -> Node:
     return image
 
 
-def _add_segment(node: Node, segment_id: str, name: str, image: Node) -> None:
+def _add_segment(node: Node, segment_id: str, name: str, colour: Rgb, image: Node) -> None:
     segment = slicer.vtkSegment()
     segment.SetName(name)
-    segment.SetColor(*_COLOURS[segment_id])
+    segment.SetColor(*colour)
     segment.AddRepresentation(slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName(), image)
     node.GetSegmentation().AddSegment(segment, segment_id)
 

@@ -80,13 +80,18 @@ def _read_header(path: str, _modified_ns: int) -> ScanInfo | None:
 
 def _from_hierarchy(node: Node) -> ScanInfo:
     hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    item = hierarchy.GetItemByDataNode(node)
-    if not item:
-        return ScanInfo()
+    item, attributes = hierarchy.GetItemByDataNode(node), dict[str, str]()
+    while item:
+        found = {name: hierarchy.GetItemAttribute(item, name) for name in hierarchy.GetItemAttributeNames(item)}
+        attributes = found | {name: text for name, text in attributes.items() if text}
+        item = hierarchy.GetItemParent(item)
+    return _from_attributes(tuple(attributes.items()))
 
+
+@lru_cache(maxsize=64)
+def _from_attributes(attributes: tuple[tuple[str, str], ...]) -> ScanInfo:
     def tag(keyword: str) -> str:
-        name = f"DICOM.{keyword}"
-        return str(hierarchy.GetItemAttribute(item, name) or hierarchy.GetAttributeFromItemAncestor(item, name))
+        return dict(attributes).get(f"DICOM.{keyword}", "")
 
     info = scan_info_from_tags(tag)
     # Slicer makes these up for a series that has none.
@@ -96,9 +101,14 @@ def _from_hierarchy(node: Node) -> ScanInfo:
 
 
 def _keep(node: Node, info: ScanInfo) -> None:
-    text = json.dumps(fields_to_json(info, without=["path"]))  # which leaves the patient out
+    text = _text_of(info)
     if node.GetAttribute(_KEPT_ATTRIBUTE) != text:
         node.SetAttribute(_KEPT_ATTRIBUTE, text)
+
+
+@lru_cache(maxsize=64)
+def _text_of(info: ScanInfo) -> str:
+    return json.dumps(fields_to_json(info, without=["path"]))  # which leaves the patient out
 
 
 @lru_cache(maxsize=64)

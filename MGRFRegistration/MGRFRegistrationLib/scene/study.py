@@ -133,7 +133,12 @@ class SceneStudy:
         results = {numbers: pair.alignment.state.packed_result for numbers, pair in self.registered_pairs().items()}
         return tasks.PackedStudy(results, self.scans())
 
-    def register(self, settings: Settings, progress: Callable[[float, str], None] = lambda *_: None) -> Computation:
+    def register(
+        self,
+        settings: Settings,
+        progress: Callable[[float, str], None] = lambda *_: None,
+        then: Callable[[], None] = lambda: None,
+    ) -> Computation:
         """Only the pairs that have no result yet. Choosing other scans of the study meanwhile does not stop it."""
         if reason := self.why_unusable():
             raise InputError(reason)
@@ -147,6 +152,7 @@ class SceneStudy:
             self.keep_results(
                 {pair: results[pair] for pair in results.keys() - self.registered_pairs().keys()}, refusals
             )
+            then()
 
         def subject() -> list[Any]:
             return (
