@@ -5,30 +5,35 @@ from collections.abc import Sequence
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
+from mgrf_registration.base.parallel import chunks
 
 _BAND_ROWS = 16
 _LEAST_BANDED_COLUMNS = 64
+_CACHED_ROWS = 1024  # so many stay in the cache from one band to the next
 
 
 def apply_per_axis(array: Array, matrices: Sequence[Array]) -> Array:
-    """Multiply the last three axes by one matrix [new length, old length] each, in the cheaper order."""
-    along_k, along_j, along_i = matrices
+    """Multiply the last three axes by one matrix [new length, old length] each."""
+    steps = zip((_across_planes, _product, _along_rows), matrices, strict=True)
+    # This order takes the fewest multiplications.
+    for step, matrix in sorted(steps, key=lambda each: 1 / max(1, each[1].shape[1]) - 1 / max(1, len(each[1]))):
+        array = step(matrix, array)
+    return array
 
-    def across_planes(values: Array) -> Array:
-        *lead, depth, height, width = values.shape
-        planes = values.reshape(*lead, depth, height * width)
-        return _product(along_k, planes).reshape(*lead, len(along_k), height, width)
 
-    def along_rows(values: Array) -> Array:
-        rows = values.reshape(-1, values.shape[-1])
-        result = np.empty((len(rows), len(along_i)), np.result_type(along_i, values))
-        for part, band in _bands(along_i):
-            np.matmul(rows[:, band], along_i[part, band].T, out=result[:, part])
-        return result.reshape(*values.shape[:-1], len(along_i))
+def _across_planes(matrix: Array, values: Array) -> Array:
+    *lead, depth, height, width = values.shape
+    return _product(matrix, values.reshape(*lead, depth, height * width)).reshape(*lead, len(matrix), height, width)
 
-    if len(along_i) * len(along_j) > array.shape[-1] * array.shape[-2]:
-        return along_rows(_product(along_j, across_planes(array)))
-    return across_planes(_product(along_j, along_rows(array)))
+
+def _along_rows(matrix: Array, values: Array) -> Array:
+    rows = values.reshape(-1, values.shape[-1])
+    result = np.empty((len(rows), len(matrix)), np.result_type(matrix, values))
+    bands = [(part, band, np.ascontiguousarray(matrix[part, band].T)) for part, band in _bands(matrix)]
+    for block in chunks(len(rows), _CACHED_ROWS):
+        for part, band, weights in bands:
+            np.matmul(rows[block, band], weights, out=result[block, part])
+    return result.reshape(*values.shape[:-1], len(matrix))
 
 
 def _product(matrix: Array, values: Array) -> Array:

@@ -24,6 +24,7 @@ from mgrf_registration.similarity.metrics import Metric
 _BLANKED_FROM_MM = 5.0  # coarser levels show nothing outside the lungs
 _FINEST_PER_VOXEL = 0.75
 _THIN_VOXEL_MM, _THICK_VOXEL_POWER = 2.0, 1.5  # stiffness grows by this power of the size of larger voxels
+_COARSE_VOXEL_MM = 4.0  # larger voxels blur the pleura beyond the next voxel of a level
 _NOISE_POWER = 3  # and by this power of one over the noise ceiling
 _MATCH_STRENGTH_PER_MM, _MATCH_SLACK_MM = 0.3, 2.0
 _GUIDE_SLACK_MM = 1.0  # about how well a point can be placed
@@ -66,7 +67,8 @@ class SplineFitter:
         fixed, moving = levels_of(self.baseline, self.followup, spacing_mm)
         if spacing_mm >= _BLANKED_FROM_MM:
             fixed, moving = fixed.blanked(), moving.blanked()
-        voxels = np.flatnonzero(dilate(fixed.lungs, 1) & seen_in_both(fixed, self.followup.scanned, self.whole(spline)))
+        near_lungs = dilate(fixed.lungs, 2 if self.voxel_mm > max(spacing_mm, _COARSE_VOXEL_MM) else 1)
+        voxels = np.flatnonzero(near_lungs & seen_in_both(fixed, self.followup.scanned, self.whole(spline)))
         spline = carried_to(spline, knots_over(self.baseline.image.grid, step.knot_mm))
         if len(voxels) < LEAST_VOXELS:
             return spline

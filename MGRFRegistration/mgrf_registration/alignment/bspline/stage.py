@@ -42,6 +42,7 @@ _TYPICAL_CURVATURE = 0.016  # per millimetre
 _STIFFNESS_RANGE = (0.25, 4.0)  # times a fine pass's own
 _SEARCHED_BELOW_CORRELATION = 0.5
 _LEAST_DOUBTFUL_ML = 15  # to start a search
+_FAR_PERCENTILE, _FAR_VOXELS = 99, 2
 _MOST_SEARCHES = 3
 _LEAST_GAIN = 0.015  # in mean correlation, to search again
 _SAME_SPACING = 0.9  # a pass within this share of the finest spacing is the last
@@ -65,7 +66,7 @@ def rough_fit(fitter: SplineFitter) -> RoughFit:
 
 def refine_spline(rough: RoughFit) -> Transform:
     """The whole mapping, after the discrete search and the fine passes."""
-    fitter, spline = rough.fitter, _searched(rough)
+    fitter, spline = rough.fitter, _searched(rough) if _moves_far(rough) else rough.vessels
     compared = Volume(rough.agreement.judged, rough.agreement.grid)
     for number, step in enumerate(_FINE_PASSES):
         fitter.monitor.advance(0.6 + 0.15 * number)
@@ -77,6 +78,12 @@ def refine_spline(rough: RoughFit) -> Transform:
 
 def _details(fitter: SplineFitter, spline: Spline) -> DetailPair:
     return detail_pair(fitter.baseline, fitter.followup, fitter.whole(spline), fitter.metric.values_correspond)
+
+
+def _moves_far(rough: RoughFit) -> bool:
+    """Whether the motion is large for the scans' voxels. Less than that needs no search."""
+    moves_mm = np.linalg.norm(rough.vessels.displacement_on(rough.agreement.grid)[:, rough.agreement.judged], axis=0)
+    return bool(moves_mm.size and np.percentile(moves_mm, _FAR_PERCENTILE) > _FAR_VOXELS * rough.fitter.voxel_mm)
 
 
 def _searched(rough: RoughFit) -> Spline:
