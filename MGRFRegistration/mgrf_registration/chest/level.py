@@ -31,6 +31,10 @@ class PyramidLevel:
 
     def blanked(self) -> "PyramidLevel":
         """A copy with plain tissue outside the lungs."""
+        return self._blanked
+
+    @cached_property
+    def _blanked(self) -> "PyramidLevel":
         image = TISSUE_HU + np.minimum(1, 2 * self.lung_share) * (self.image - TISSUE_HU)
         return PyramidLevel(image, self.lung_share, self.scanned, self.grid)
 

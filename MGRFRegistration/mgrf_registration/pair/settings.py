@@ -6,12 +6,12 @@ from mgrf_registration.base.errors import InputError
 
 STAGES = ("affine", "deformable")
 METRICS = {
-    "gibbs": "Markov-Gibbs appearance model (default)",
+    "gibbs": "Markov-Gibbs model, then local contrast (default)",
     "apw-mi": "Adaptive Parzen mutual information: for grey values that do not correspond",
     "mi": "Mutual information",
     "parzen-mi": "Mutual information with a fixed Parzen window",
     "nmi": "Normalised mutual information",
-    "gibbs-published": "The Gibbs energy exactly as published: for comparison only",
+    "gibbs-published": "The first paper's own energy: does not align lungs, for comparison only",
 }
 
 

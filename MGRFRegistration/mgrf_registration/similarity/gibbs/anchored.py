@@ -1,5 +1,7 @@
 """The anchored Gibbs energy: each follow-up voxel scored against the baseline's neighbours."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
@@ -9,12 +11,13 @@ from mgrf_registration.similarity.gibbs.appearance import GREYS, AppearanceModel
 from mgrf_registration.similarity.gibbs.cooccurrence import Field
 from mgrf_registration.similarity.gibbs.energy import conditional_energies
 from mgrf_registration.similarity.gibbs.equalisation import equalise
-from mgrf_registration.similarity.mutual_information import adaptive_parzen_mi, histogram_score
+from mgrf_registration.similarity.mutual_information import histogram_score, mutual_information
 
 _WIDEST_RADIUS = 3  # voxels, of the candidate offsets
 _COARSE_FROM_MM = 3.0
 _LEARNING_VOXELS = 20_000  # about 80 for each cell of a co-occurrence table
 _JOINING_WEIGHT = 10.0  # of mutual information against the anchored energy; chosen on the benchmark cases
+_LEARNED: WeakKeyDictionary[PyramidLevel, AppearanceModel] = WeakKeyDictionary()  # most levels are used twice
 
 
 def equalised(level: PyramidLevel, greys: int = GREYS) -> Array:
@@ -28,7 +31,10 @@ def field_of(level: PyramidLevel) -> Field:
 def learn_level(level: PyramidLevel, field: Field) -> AppearanceModel:
     """The appearance model of one pyramid level. Coarse levels get shorter offsets, since long ones blur them."""
     radius = _WIDEST_RADIUS if level.spacing_mm < _COARSE_FROM_MM else _WIDEST_RADIUS - 1
-    return learn_model(field, some_of(np.flatnonzero(level.lungs), _LEARNING_VOXELS), radius, level.grid.steps)
+    if level not in _LEARNED:
+        voxels = some_of(np.flatnonzero(level.lungs), _LEARNING_VOXELS)
+        _LEARNED[level] = learn_model(field, voxels, radius, level.grid.steps)
+    return _LEARNED[level]
 
 
 def anchored_table(model: AppearanceModel, field: Field, voxels: Array) -> Array:
@@ -63,7 +69,7 @@ def joined_gibbs(baseline: PyramidLevel, followup: PyramidLevel, voxels: Array) 
     """
     field = field_of(baseline)
     anchored = table_score(anchored_table(learn_level(baseline, field), field, voxels))
-    joining = histogram_score(adaptive_parzen_mi, field.at(field.sites(voxels)), GREYS)
+    joining = histogram_score(mutual_information, field.at(field.sites(voxels)), GREYS)
 
     def score(values: Array) -> tuple[float, Array]:
         (energy, slope), (information, joining_slope) = anchored(values), joining(values)

@@ -1,4 +1,4 @@
-"""The Gibbs energy as the paper prints it, V.F: the follow-up's own co-occurrences under the baseline's potentials."""
+"""The paper's own energy, V.F: the follow-up's own co-occurrences under the baseline's potentials."""
 
 import numpy as np
 
