@@ -5,7 +5,7 @@ python -m benchmarks.verdicts
 
 from collections import Counter
 from functools import cache
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 
@@ -20,10 +20,9 @@ from mgrf_registration.quality.verdict import judge
 
 SOUND = (*LANDMARK_CASES, "rider")
 SPOILT = ("spread", "rider", "sim-thick", "sim-thin")
-PEOPLE = ("spread", "popi", "copd4", "rider", "sim-thick")
+PEOPLE = ("spread", "rider", "popi", "sim-thick", "copd4")
 BUMPS = 12
-# The Gaussian edge, and the radius of the part that is a full 10 mm off.
-SHAPES = {"Peak, sigma 10 mm": (10, 0), "20 mm wide": (10, 10)}
+SIGMA_MM = 10
 SIGNALS = ("agreement", "doubtful_ml", "unrelated_ml", "overlap", "curvature")
 
 
@@ -41,16 +40,12 @@ def spoilt_row(name: str) -> list[object]:
     """Bumps of 10 mm in random directions, anywhere in the lungs."""
     result, rng = registered(name), np.random.default_rng(1)
     chests = [prepare_chest(scan, None, name) for scan in scans_of(name)]
-    places, cells = chests[0].lungs.grid.to_lps(np.argwhere(chests[0].lungs.array)), []
-    for sigma_mm, radius_mm in SHAPES.values():
-        caught = shown = 0
-        for centre, direction in zip(rng.choice(places, BUMPS), rng.normal(size=(BUMPS, 3)), strict=True):
-            shift = 10 * direction / np.linalg.norm(direction)
-            spoilt = with_bump(result.transform, centre, shift, sigma_mm, radius_mm)
-            quality = judge(*chests, spoilt, True)
-            caught, shown = caught + (quality.verdict != "good"), shown + int(quality.confidence_at(centre) < 0.5)
-        cells.append(f"{caught}, {shown}")
-    return [name, *cells]
+    places, caught, shown = chests[0].lungs.grid.to_lps(np.argwhere(chests[0].lungs.array)), 0, 0
+    for centre, direction in zip(rng.choice(places, BUMPS), rng.normal(size=(BUMPS, 3)), strict=True):
+        spoilt = with_bump(result.transform, centre, 10 * direction / np.linalg.norm(direction), SIGMA_MM)
+        quality = judge(*chests, spoilt, True)
+        caught, shown = caught + (quality.verdict != "good"), shown + int(quality.confidence_at(centre) < 0.5)
+    return [name, caught, shown]
 
 
 def separation(name: str) -> str:
@@ -65,10 +60,9 @@ def separation(name: str) -> str:
 def main() -> None:
     rows = ([name, registered(name).verdict, *map(registered(name).quality.signals.get, SIGNALS)] for name in SOUND)
     print_table(["Sound pair", "Verdict", *SIGNALS], rows)
-    header = [f"Of {BUMPS} bumps: not good, shown on the map", *SHAPES]
-    print_table(header, map(spoilt_row, SPOILT))
+    print_table([f"Of {BUMPS} bumps", "Not good", "Shown on the map"], map(spoilt_row, SPOILT))
     print(separation("copd2"))
-    qualities = [register(load_case(a).baseline, load_case(b).followup).quality for a, b in permutations(PEOPLE, 2)]
+    qualities = [register(load_case(a).baseline, load_case(b).followup).quality for a, b in combinations(PEOPLE, 2)]
     highest = max(quality.signals["agreement"] for quality in qualities)
     verdicts = dict(Counter(quality.verdict for quality in qualities))
     print(f"Different people: {verdicts}, agreement up to {highest:.2f}.")
