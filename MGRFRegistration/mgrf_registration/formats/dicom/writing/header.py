@@ -46,7 +46,7 @@ def new_series(number: int, description: str) -> dict[str, Any]:
     }
 
 
-def new_uid() -> str:
+def new_uid() -> uid.UID:
     return uid.generate_uid(prefix=None)
 
 
@@ -58,7 +58,8 @@ def lasting_uid(*facts: object) -> str:
 def stand_in(source: Source, header: Dataset) -> Dataset:
     """An instance for highdicom to refer to, without the patient: it refuses values that scanners do write."""
     plain = Dataset()
-    plain.update(dict.fromkeys(_MAY_BE_EMPTY))
+    for keyword in _MAY_BE_EMPTY:
+        setattr(plain, keyword, None)
     plain.SOPClassUID, plain.SOPInstanceUID, plain.Modality = header.SOPClassUID, header.SOPInstanceUID, "CT"
     plain.StudyInstanceUID, plain.SeriesInstanceUID = source.text("StudyInstanceUID"), header.SeriesInstanceUID
     return plain

@@ -33,7 +33,9 @@ def report_of(
         title=codes.DCM.ImagingMeasurementReport,
     )
     evaluations = sr.ContainerContentItem(_EVALUATIONS, is_content_continuous=False, relationship_type=_CONTAINS)
-    evaluations.ContentSequence = [_text(codes.DCM.Comment, text) for text in (header.RESEARCH_NOTICE, *remarks)]
+    evaluations.ContentSequence = sr.ContentSequence(
+        [_text(codes.DCM.Comment, text) for text in (header.RESEARCH_NOTICE, *remarks)]
+    )
     content[0].ContentSequence.append(evaluations)
     instances = {one.header.SOPInstanceUID: one.header for one in source.stack.slices}.values()
     evidence = [header.stand_in(source, instance) for instance in (segmentation, *instances)]

@@ -27,7 +27,7 @@ def segmentation_of(source: Source, grid: Grid, segments: Sequence[Segment]) -> 
     for number, segment in enumerate(segments):
         is_present[segment.box[0], 0, 0, number] = segment.mask.any(axis=(1, 2))
     planes = np.flatnonzero(is_present.any(axis=(1, 2, 3)))
-    positions = np.array([source.plane_of(grid, k)[0] for k in planes])
+    positions = np.array([source.plane_of(grid, k)[0] for k in planes.tolist()])
     # highdicom takes all segments on all planes at full size, which is gigabytes. So it lays out frames of one pixel.
     made = hd.seg.Segmentation(
         [_first_image(source)],
@@ -45,7 +45,7 @@ def segmentation_of(source: Source, grid: Grid, segments: Sequence[Segment]) -> 
     shared = made.SharedFunctionalGroupsSequence[0].pop("SegmentIdentificationSequence", None)
     for groups in made.PerFrameFunctionalGroupsSequence:
         if shared:
-            groups.add(shared)
+            groups[shared.tag] = shared
         position = np.array(groups.PlanePositionSequence[0].ImagePositionPatient)
         k = int(planes[np.abs(positions - position).max(axis=1).argmin()])
         frames.append((segments[groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber - 1], k))

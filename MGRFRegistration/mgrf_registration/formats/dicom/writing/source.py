@@ -67,7 +67,7 @@ class Source:
 
     def plane_of(self, grid: Grid, k: int) -> tuple[Array, Slice, bool]:
         """For plane k of a grid on this scan's slices: its position, the nearest slice, and whether they coincide."""
-        position = grid.to_lps([k, 0, 0])
+        position = grid.to_lps(np.array([k, 0, 0]))
         (nearest,) = self.slices_at(position)
         is_same = grid.shape == self.grid.shape and np.abs(position - nearest.position).max() <= SAME_PLACE_MM
         return np.array(nearest.position) if is_same else position, nearest, bool(is_same)

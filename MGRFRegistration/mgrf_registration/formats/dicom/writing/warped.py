@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import highdicom as hd
 import numpy as np
@@ -91,36 +92,36 @@ def _first_slice(kind: Kind, baseline: Source, followup: Source, doubt: str) -> 
     first, grid = baseline.stack.slices[0], baseline.grid
     about = " ".join(filter(None, [kind.about.format(**titles), WARPED_CAUTION, header.RESEARCH_NOTICE]))
     step = header.decimals([grid.steps[0] @ first.normal])[0]
-    made.update(
-        {
-            "ImageType": ["DERIVED", "SECONDARY", "AXIAL", WARPED_TYPE],
-            "DerivationDescription": about,
-            "DerivationCodeSequence": [item for code in kind.derivations for item in header.coded(code)],
-            "ImageComments": header.one_line(f"WARPED, not for measuring. {about} {doubt}"),
-            "FrameOfReferenceUID": baseline.frame_of_reference,
-            "PositionReferenceIndicator": first.tag("PositionReferenceIndicator"),
-            "PatientPosition": first.tag("PatientPosition"),
-            "ImageOrientationPatient": header.decimals(first.orientation),
-            "PixelSpacing": header.decimals(first.pixel_spacing),
-            "SliceThickness": step,
-            "SpacingBetweenSlices": step,
-            "KVP": None,
-            "AcquisitionNumber": None,
-            "Rows": grid.shape[1],
-            "Columns": grid.shape[2],
-            "SamplesPerPixel": 1,
-            "PhotometricInterpretation": "MONOCHROME2",
-            "BitsAllocated": 16,
-            "BitsStored": 16,
-            "HighBit": 15,
-            "PixelRepresentation": 1,
-            "RescaleIntercept": 0,
-            "RescaleSlope": 1,
-            "RescaleType": "HU",
-            "WindowCenter": kind.window[0],
-            "WindowWidth": kind.window[1],
-        }
-    )
+    values: dict[str, Any] = {
+        "ImageType": ["DERIVED", "SECONDARY", "AXIAL", WARPED_TYPE],
+        "DerivationDescription": about,
+        "DerivationCodeSequence": [item for code in kind.derivations for item in header.coded(code)],
+        "ImageComments": header.one_line(f"WARPED, not for measuring. {about} {doubt}"),
+        "FrameOfReferenceUID": baseline.frame_of_reference,
+        "PositionReferenceIndicator": first.tag("PositionReferenceIndicator"),
+        "PatientPosition": first.tag("PatientPosition"),
+        "ImageOrientationPatient": header.decimals(first.orientation),
+        "PixelSpacing": header.decimals(first.pixel_spacing),
+        "SliceThickness": step,
+        "SpacingBetweenSlices": step,
+        "KVP": None,
+        "AcquisitionNumber": None,
+        "Rows": grid.shape[1],
+        "Columns": grid.shape[2],
+        "SamplesPerPixel": 1,
+        "PhotometricInterpretation": "MONOCHROME2",
+        "BitsAllocated": 16,
+        "BitsStored": 16,
+        "HighBit": 15,
+        "PixelRepresentation": 1,
+        "RescaleIntercept": 0,
+        "RescaleSlope": 1,
+        "RescaleType": "HU",
+        "WindowCenter": kind.window[0],
+        "WindowWidth": kind.window[1],
+    }
+    for keyword, value in values.items():
+        setattr(made, keyword, value)
     made.add_new("PixelPaddingValue", "SS", _PADDING)
     made.add_new("PixelData", "OW", b"")
     if followup.info.scan_date:
