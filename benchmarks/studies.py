@@ -23,6 +23,7 @@ from mgrf_registration.formats.scans import write_volume
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.geometry.transform import Transform
 from mgrf_registration.landmarks.landmark import Landmark
+from mgrf_registration.nodules.nodule import Status
 from mgrf_registration.phantom import make_phantom_study
 from mgrf_registration.study.history import History
 
@@ -100,7 +101,7 @@ def courses(names: list[str], count: int, seed: int) -> None:
 
 def _row(course: str, histories: list[History]) -> list[str]:
     ratios = COURSES[course]
-    read = Counter(one.trend.change if all(ratios) and one.trend else one.status for one in histories)
+    read = Counter(_reading(one, ratios) for one in histories)
     steps = [[one.between(visit - 1, visit).growth(None) for visit in range(1, len(ratios))] for one in histories]
     grew = sum(any(step and step.change == "growth" for step in each) for each in steps)
     days = [one.trend.doubling_days for one in histories if one.trend and one.trend.doubling_days]
@@ -109,6 +110,15 @@ def _row(course: str, histories: list[History]) -> list[str]:
         shares = np.array(days) * np.log2(ratios[-1] / ratios[-2]) / _DAYS_APART
         spread = "{:.2f} ({:.2f} to {:.2f})".format(*np.quantile(shares, [0.5, 0, 1]))
     return [course, "; ".join(f"{n} {name}" for name, n in read.most_common()), f"{grew} of {len(histories)}", spread]
+
+
+def _reading(history: History, ratios: tuple[float, ...]) -> str:
+    if all(ratios):
+        return history.trend.change if history.trend else history.status
+    if history.status in (Status.NEW, Status.RESOLVED, Status.NOT_FOUND):
+        return history.status
+    is_false = any(not ratios[scan] for scan in history.seen)
+    return "outlined where there is none" if is_false else "left for the reader to look at"
 
 
 def _pose(centre: Array, rng: np.random.Generator) -> Transform:
