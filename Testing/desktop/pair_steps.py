@@ -172,7 +172,6 @@ def a_saved_scene_reopens_whole(user, case):
     assert user.background("Red").GetName() == "baseline"
     assert not slicer.app.layoutManager().plotWidget(0).isVisible()
     user.open("MGRFRegistration")
-    user.window.resize(*WINDOW_PX)  # Slicer's own layout has widened it
     user.choose("chartBox", "Hidden")
     user.screenshot("reopened")
     assert_views_show(user, "baseline")

@@ -208,13 +208,31 @@ def test_a_scene_saved_with_a_plot_and_two_colours_reopens_without_an_empty_view
     desktop.widget.exit()
     desktop.close_scene()
     desktop.load_scene(tmp_path / "scene.mrb")
-    assert "PlotView1" not in views_in_layout()
+    assert slicer.app.layoutManager().layout == LAYOUTS.SlicerLayoutFourUpView
     assert desktop.views["Red"].logic.GetBackgroundLayer().GetVolumeNode().GetName() == baseline_name
     desktop.widget.enter()
     assert "PlotView1" in views_in_layout()
     assert (
         not desktop.scene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode").GetPlotChartNode().GetLegendVisibility()
     )
+
+
+def test_nothing_is_announced_once_the_panel_is_closed(desktop, review, pair):
+    """Slicer deletes its controls as it quits, and then turns the event loop once more."""
+    told = []
+    slicer.app.layoutManager().setLayout(LAYOUTS.SlicerLayoutOneUpRedSliceView)
+    desktop.widget.cleanup()
+    review.changed.connect(lambda: told.append(True))
+    slicer.app.processEvents()
+    assert not told
+
+
+def test_a_scene_that_is_opened_in_the_module_gets_the_modules_layout(desktop, views, pair, tmp_path):
+    desktop.save_scene(tmp_path / "scene.mrb")
+    desktop.close_scene()
+    desktop.load_scene(tmp_path / "scene.mrb")
+    assert views_in_layout() == list(PLANES)
+    assert views.is_showing
 
 
 def test_a_level_of_one_value_makes_no_curve(phantom_result):

@@ -97,6 +97,12 @@ class BorrowedLayout:
         return int(_OUR_NUMBER)
 
 
+def leave_saved_layout() -> None:
+    """Without the module, the number that it borrowed stands for a layout with a large, empty 3D view."""
+    if _layout_node() and _layout_node().GetViewArrangement() == _OUR_NUMBER:
+        _layout_node().SetViewArrangement(_BUILT_IN.SlicerLayoutFourUpView)
+
+
 def follow_layout(listener: Callable[[], None], is_following: bool) -> None:
     if manager := slicer.app.layoutManager():
         (manager.connect if is_following else manager.disconnect)("layoutChanged(int)", listener)

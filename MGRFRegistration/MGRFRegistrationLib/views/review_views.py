@@ -72,6 +72,7 @@ class ReviewViews:
         self._observations.clear()
         self._twins.remove()
         self._sides.stop()
+        self._soon.stop()  # as Slicer quits, it deletes the panel and then runs what is still waiting
 
     @property
     def is_showing(self) -> bool:
