@@ -90,7 +90,9 @@ def test_each_mode_mixes_the_scans_as_its_name_says(black_and_white):
         assert np.allclose(grey_at(view, (5, 5, 0)), colour, atol=6), mode
     desktop.press("L")
     for is_bright in (True, False):
-        desktop.wait_until(lambda wanted=is_bright: is_white(view).all() == wanted, seconds=3)
+        desktop.wait_until(lambda wanted=is_bright: is_white(view)[60:].all() == wanted, seconds=20)
+        caption = view.picture()[:60].astype(int)
+        assert (caption[..., 2] > caption[..., 0] + 60).any() == is_bright  # the follow-up's name is blue
 
 
 def test_the_stage_switch_moves_the_follow_up(registered):

@@ -170,10 +170,10 @@ def test_a_view_can_be_resized_while_something_reads_its_background(desktop, vie
         layer.RemoveObserver(tag)
 
 
-def test_three_views_in_a_row_may_be_narrower_than_their_controls(desktop, views, pair):
-    """Or they push the window off a small screen."""
-    widget = slicer.app.layoutManager().sliceWidget("Red")
-    views.set_mode("side-by-side")
+def test_three_views_in_a_row_may_be_narrower_than_their_controls(desktop):
+    """Or they push the window off a small screen. A scene sets its layout before its scans are chosen."""
+    slicer.app.layoutManager().setLayout(LAYOUTS.SlicerLayoutThreeOverThreeView)
+    widget = slicer.app.layoutManager().sliceWidget("Red+")
     assert 0 < widget.minimumWidth < 300
     desktop.widget.exit()
     assert widget.minimumWidth == 0

@@ -57,14 +57,13 @@ class BorrowedLayout:
         self._note_own_layout()
         self._borrowed, self._set = layout, self._prepare(layout)
         _set_layout(self._set)
-        _set_least_width(_NARROWEST_VIEW_PX)
+        let_views_be_narrow(True)
 
     def give_back(self) -> None:
         if self._borrowed is not None:
             self._note_own_layout()
             self._borrowed = self._set = None
             _set_layout(self._own)
-            _set_least_width(0)
             if self._replaced:
                 _layout_node().SetLayoutDescription(_OUR_NUMBER, self._replaced)
 
@@ -108,6 +107,13 @@ def follow_layout(listener: Callable[[], None], is_following: bool) -> None:
         (manager.connect if is_following else manager.disconnect)("layoutChanged(int)", listener)
 
 
+def let_views_be_narrow(is_allowed: bool) -> None:
+    """If not, a view is at least as wide as its controls, and three in a row push the window off a small screen."""
+    for name in desktop.slice_logics():
+        if widget := slicer.app.layoutManager().sliceWidget(name):
+            widget.minimumWidth = _NARROWEST_VIEW_PX if is_allowed else 0
+
+
 def deliver_queued_moves() -> None:
     """A new view's slider queues a move to offset 0. Left waiting, it would undo where we then put the view."""
     for name in desktop.slice_logics():
@@ -119,13 +125,6 @@ def deliver_queued_moves() -> None:
 def _set_layout(number: int) -> None:
     slicer.app.layoutManager().setLayout(number)
     deliver_queued_moves()
-
-
-def _set_least_width(pixels: int) -> None:
-    """With 0, a view is at least as wide as its controls: three in a row push the window off a small screen."""
-    for name in desktop.slice_logics():
-        if widget := slicer.app.layoutManager().sliceWidget(name):
-            widget.minimumWidth = pixels
 
 
 def _layout_node() -> Any:

@@ -17,12 +17,12 @@ from MGRFRegistrationLib.scene.events import Observations, make_timer
 from MGRFRegistrationLib.scene.maps import Maps
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.views import desktop, framing
+from MGRFRegistrationLib.views import desktop, framing, layouts
 from MGRFRegistrationLib.views.aiming import Aiming
 from MGRFRegistrationLib.views.calipers import Calipers, place_of
 from MGRFRegistrationLib.views.comparison import ModeLayers
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
-from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout, deliver_queued_moves, follow_layout
+from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout
 from MGRFRegistrationLib.views.linking import LinkedViews
 from MGRFRegistrationLib.views.model import ModelDisplay
 from MGRFRegistrationLib.views.options import Mode, ViewOptions
@@ -54,7 +54,7 @@ class ReviewViews:
     def open(self) -> None:
         if not self.is_open:
             self.is_open = True
-            follow_layout(self._on_layout_changed, True)
+            layouts.follow_layout(self._on_layout_changed, True)
             self._review.changed.emit()
 
     def leave(self) -> None:
@@ -63,8 +63,9 @@ class ReviewViews:
             if self.is_showing:
                 self._aiming.remember_views()
             self.is_open = False
-            follow_layout(self._on_layout_changed, False)
+            layouts.follow_layout(self._on_layout_changed, False)
             self._clear(keep_aligned=not self._review.alignment.why_not_aligned())
+            layouts.let_views_be_narrow(False)
             self._review.changed.emit()
 
     def close(self) -> None:
@@ -270,5 +271,6 @@ class ReviewViews:
         self._layout.insist()
 
     def _on_layout_changed(self) -> None:
-        deliver_queued_moves()
+        layouts.deliver_queued_moves()
+        layouts.let_views_be_narrow(True)  # at once, also for the layout of a scene that is still loading
         self._soon.start()
