@@ -33,6 +33,8 @@ _SOLID_FROM_HU = -40  # too little air is left to show vessels
 def best_rough_fit(fitter: SplineFitter, baseline: Volume, followup: Volume) -> RoughFit:
     """The rough fit of `fitter`, or a better one with borrowed lung. `baseline` and `followup` are the whole scans."""
     plain, affine = rough_fit(fitter), fitter.affine
+    if fitter.metric.is_for_comparison:
+        return plain
     sharing = sharing_of(fitter.baseline, fitter.followup, affine)
     unshared = sharing.unshared
     if millilitres(unshared) < _LEAST_ML or _is_settled(plain, unshared):

@@ -16,6 +16,7 @@ class Metric:
     spline: SamplingMeasure
     values_correspond: bool  # whether it takes brighter in one scan to mean brighter in the other
     spline_weight: float = 1.0  # brings the spline's measure to the scale that its stiffness is set for
+    is_for_comparison: bool = False  # its affine stands as found, however wrong
 
     @classmethod
     def of_histogram(cls, measure: information.HistogramMeasure, spline_weight: float = 0.15) -> "Metric":
@@ -25,7 +26,7 @@ class Metric:
 
 BY_NAME = {
     "gibbs": Metric(anchored_gibbs, joined_gibbs, local_contrast, True),
-    "gibbs-published": Metric(published_gibbs, published_gibbs, local_contrast, True),
+    "gibbs-published": Metric(published_gibbs, published_gibbs, local_contrast, True, is_for_comparison=True),
     "apw-mi": Metric.of_histogram(information.adaptive_parzen_mi),
     "parzen-mi": Metric.of_histogram(information.parzen_mi),
     "mi": Metric.of_histogram(information.mutual_information),

@@ -89,7 +89,7 @@ def best_affine(
 ) -> Transform:
     """The affine stage. If one scan holds much less of the lungs, one climb can go astray, so others are tried too."""
     found = align_affine(baseline, followup, metric, monitor, guides=guides)
-    if guides or not _is_in_doubt(baseline, followup, found):
+    if guides or metric.is_for_comparison or not _is_in_doubt(baseline, followup, found):
         return found
     start, quiet = best_overlap(*levels_of(baseline, followup, SEARCH_MM)), Monitor(cancelled=monitor.cancelled)
     others = [start, align_affine(baseline, followup, metric, quiet, start=start)]
