@@ -56,7 +56,7 @@ _TEXTURE = (
 )
 _FIGURE_4 = (
     "The baseline's Gibbs energy on the neighbours that {} picks among all within 2 cm. Compare it with {}: "
-    "the more neighbours, the flatter the map. High is evenly dense or dark. It does not show alignment."
+    "unlike in the paper, the two often look alike. High is evenly dense or dark. It does not show alignment."
 )
 
 MAP_STYLES = {

@@ -45,7 +45,8 @@ class ReviewMaps:
         if name == "jacobian":
             return _within(transform.jacobian_on(self._lungs.grid), self._lungs)
         if name == "confidence":
-            return _within(resample(self.result.quality.confidence, self._lungs.grid).array, self._lungs)
+            judged = resample(self.result.baseline_lungs, self._lungs.grid, dtype=bool)
+            return _within(resample(self.result.quality.confidence, judged.grid).array, judged)
         if name == "baseline-energy":
             return _in_lungs(own_energies(self.result.model, self._fixed), self._fixed)
         if name == "subtraction":
