@@ -76,14 +76,19 @@ class Run:
     result: RegisteredPair
     plants: list[Plant]
 
-    def truth_at(self, points: Array, signs: Array | int) -> Array:
-        """For baseline points [n, 3]: the number of the planted change that each hits, or FALSE, or NEITHER."""
+    def truth_at(self, points: Array, signs: Array | int, followup_points: Array | None = None) -> Array:
+        """For baseline points [n, 3]: the number of the planted change that each hits, or FALSE, or NEITHER.
+
+        With `followup_points`, a hit in either scan counts.
+        """
         truth = np.full(len(points), FALSE)
         for centre, reach_mm in _own_changes(self.name):
             truth[np.linalg.norm(points - centre, axis=1) < reach_mm] = NEITHER
         for number, plant in enumerate(self.plants):
             if plant.sign:
                 away_mm = np.linalg.norm(points - plant.baseline_lps, axis=1)
+                if followup_points is not None:
+                    away_mm = np.minimum(away_mm, np.linalg.norm(followup_points - plant.followup_lps, axis=1))
                 truth[(away_mm < plant.radius_mm + _RIM_MM) & (truth == FALSE)] = NEITHER
                 truth[(away_mm < max(_HIT_MM, plant.radius_mm)) & (signs == plant.sign)] = number
         return truth

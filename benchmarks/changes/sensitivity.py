@@ -13,7 +13,7 @@ from mgrf_registration.nodules.changes.examination import LEAST_SCORE
 from mgrf_registration.nodules.changes.proposal import Proposal
 from mgrf_registration.nodules.changes.search import search_changes
 
-_SCORES = (0.4, LEAST_SCORE, 0.6, 0.7)
+_SCORES = (0.45, LEAST_SCORE, 0.6, 0.7)
 _SIZES_MM = {"Under 6 mm": (0, 6), "6 to 8 mm": (6, 8), "8 to 12 mm": (8, 12), "From 12 mm": (12, np.inf)}
 _CHANGES = [scenario for scenario in SCENARIOS if scenario.kind]
 
@@ -28,7 +28,8 @@ class Outcome:
 def outcome_of(run: Run) -> Outcome:
     proposals = search_changes(run.result, *run.result.scans, Monitor(), least_score=min(_SCORES)).proposals
     signs = np.array([1 if one.kind in ("new", "larger") else -1 for one in proposals])
-    truth = run.truth_at(np.reshape([one.baseline_lps for one in proposals], (-1, 3)), signs).tolist()
+    points = np.reshape([(one.baseline_lps, one.followup_lps) for one in proposals], (-1, 2, 3))
+    truth = run.truth_at(points[:, 0], signs, points[:, 1]).tolist()
     plants = [(plant, proposals[truth.index(n)] if n in truth else None) for n, plant in enumerate(run.plants)]
     return Outcome(run.name, plants, [one for one, hit in zip(proposals, truth, strict=True) if hit == FALSE])
 
