@@ -85,7 +85,9 @@ VARIANTS = {
     "The default": error,
     "No Gibbs model: the masks' overlap, then an MI affine": without_model,
     "No discrete search": without_search,
-    "Spline by MI": lambda pair: error(pair, metric=replace(BY_NAME["mi"], values_correspond=True)),
+    "Spline by MI, in place of local contrast": lambda pair: error(
+        pair, metric=replace(BY_NAME["mi"], values_correspond=True)
+    ),
     "Spline by the learned model": lambda pair: error(pair, metric=replace(DEFAULT, spline=learned_departure)),
 }
 
