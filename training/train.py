@@ -14,7 +14,7 @@ import torch
 
 from training import scenes
 from training.atlas import Chests, Crops
-from training.cubes import make_cubes, poses_on
+from training.cubes import Cubes, make_cubes, poses_on
 from training.model import Network, losses
 from training.muon import Muon
 
@@ -22,7 +22,7 @@ _MIX = {"real": 0.3, "transplanted": 0.08, "simulated": 0.23, "empty chest": 0.1
 _FOOLED, _MOST_MISTAKEN = 0.35, 100  # the chance of a nodule where there is none; places kept to show again
 _WEIGHT_DECAY = 0.05
 _RISING, _FALLING = 0.01, 0.75  # the shares of the time in which the learning rate does so
-_REPORTS = 10
+_REPORTS, _STEADYING_BATCHES = 10, 80
 
 
 class Trainer:
@@ -39,17 +39,7 @@ class Trainer:
         self.recent: dict[str, float] = {}
 
     def step(self, rate: float) -> None:
-        empty = [scenes.empty_chest(self._chests, 1) for _ in range(self._pairs["empty chest"])]
-        empty += [scenes.empty_crop(self._crops, 1) for _ in range(self._pairs["empty crop"])]
-        empty += [self._mistaken.popleft() for _ in range(min(len(self._mistaken), self._pairs["mistaken"]))]
-        cubes = make_cubes(
-            [
-                *empty,
-                scenes.real(self._crops, self._pairs["real"]),
-                scenes.transplanted(self._crops, self._chests, self._pairs["transplanted"]),
-                scenes.simulated(self._chests, self._pairs["simulated"]),
-            ]
-        )
+        empty, cubes = self._batch()
         outlines, classes = self._network(cubes)
         parts = losses(cubes, outlines, classes)
         self._network.zero_grad()
@@ -67,6 +57,29 @@ class Trainer:
                 self._mistaken.append(replace(scene, pose=(centres[views], pitches[views])))
         for name, value in (parts | {"mistaken": torch.tensor(len(self._mistaken))}).items():
             self.recent[name] = 0.99 * self.recent.get(name, value.item()) + 0.01 * value.item()
+
+    @torch.no_grad()
+    def steady_norms(self) -> None:
+        """The normalisations remember only the last few batches, whose chance make-up would bias every volume."""
+        for norm in self._network.norms.values():
+            norm.reset_running_stats()
+            norm.momentum = None
+        for _ in range(_STEADYING_BATCHES):
+            self._network(self._batch()[1])
+
+    def _batch(self) -> tuple[list[scenes.Scene], Cubes]:
+        """The scenes with no nodule, which come first, and all the cubes."""
+        empty = [scenes.empty_chest(self._chests, 1) for _ in range(self._pairs["empty chest"])]
+        empty += [scenes.empty_crop(self._crops, 1) for _ in range(self._pairs["empty crop"])]
+        empty += [self._mistaken.popleft() for _ in range(min(len(self._mistaken), self._pairs["mistaken"]))]
+        return empty, make_cubes(
+            [
+                *empty,
+                scenes.real(self._crops, self._pairs["real"]),
+                scenes.transplanted(self._crops, self._chests, self._pairs["transplanted"]),
+                scenes.simulated(self._chests, self._pairs["simulated"]),
+            ]
+        )
 
 
 def save(network: Network, folder: Path) -> None:
@@ -102,6 +115,7 @@ def main() -> None:
             reports += 1
             print(steps, *(f"{name} {value:.4f}" for name, value in trainer.recent.items()), sep="  ", flush=True)
             save(network, arguments.out)
+    trainer.steady_norms()
     save(network, arguments.out)
     print(steps, "steps")
 

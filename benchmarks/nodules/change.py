@@ -134,7 +134,9 @@ def of_balls(count: int, seed: int) -> None:
 
     def outcomes(plan: Plan) -> str:
         rng = np.random.default_rng(seed)
-        nodules = (followed(pair, pair.sites["lung"], plan, rng) for pair in map(real_pair, PAIRS) for _ in range(count))
+        nodules = (
+            followed(pair, pair.sites["lung"], plan, rng) for pair in map(real_pair, PAIRS) for _ in range(count)
+        )
         found = Counter(growth.change if (growth := one.growth(None)) else one.status(None) for one in nodules)
         return "; ".join(f"{number} {outcome}" for outcome, number in found.most_common())
 

@@ -101,7 +101,7 @@ class PartnerSearch:
     def _cubes(self) -> tuple[Array, list[Array], Array]:
         """On the source's cube: its HU, the other scan's at each small shift, and where the other was scanned."""
         pose, grid = self.source.pose, self.source.shares.grid
-        here = _denoised(pose.scan.cube(pose.centre, SIDE, pose.pitch_mm)[0]).array
+        here = _denoised(Volume(self.source.hu, grid)).array
         cube, scanned = self.other.cube(self.forth(pose.centre), SIDE, pose.pitch_mm)
         places, cube = grid.points() - pose.centre + self.forth(pose.centre), _denoised(cube)
         there = [sample(cube, places + shift) for shift in _SHIFTS_MM]
@@ -111,8 +111,9 @@ class PartnerSearch:
 def drawn_look(scan: CtScan, outline: Volume) -> Look:
     """A reader's outline as if the network had found it, so that its partner is sought by the same rules."""
     pose = Pose.fitting(scan, mask_centre(outline), mask_mm3(outline))
-    shares = resample(outline, scan.cube(pose.centre, SIDE, pose.pitch_mm)[0].grid, fill=0)
-    return Look(pose, shares, shares, 1.0, np.zeros(3))
+    cube, _ = scan.cube(pose.centre, SIDE, pose.pitch_mm)
+    shares = resample(outline, cube.grid, fill=0)
+    return Look(pose, shares, shares, 1.0, np.zeros(3), cube.array)
 
 
 def _denoised(cube: Volume) -> Volume:

@@ -11,10 +11,11 @@ from scipy import ndimage
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import dilate
+from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.outline.layers import COARSEST_MM, FINEST_MM, NODULE_VOXELS, SIDE, START_PITCHES_MM
 from mgrf_registration.nodules.outline.network import predict, predict_both_ways
-from mgrf_registration.nodules.patch import CtScan
+from mgrf_registration.nodules.patch import LUNG_BELOW_HU, CtScan
 
 LIKELY = 0.5  # the chance from which something is a nodule
 _HOPELESS = 0.03  # a chance too low to look again
@@ -23,6 +24,7 @@ _FAINTEST_PEAK = 0.2
 _MOST_LOOKS = 6
 _SETTLED_VOXELS, _SETTLED_SCALE = 0.7, 0.08  # within the spread that the network was trained with
 _SMALLEST_MM = 2.5
+_LEAST_CONTRAST_HU, _SURROUNDING_VOXELS, _NOISE_BLUR_VOXELS = 65.0, 6, 0.7
 _FROM_AFAR, _HAZE_WIDENS = 2.4, 1.2  # times the pitch; times the diameter
 _LEAST_START_VOXELS = 5  # across. What a coarser start finds smaller than this, a finer one has already refused.
 _VOXELS_FROM_CENTRE = np.linalg.norm(np.indices((SIDE,) * 3) - (SIDE - 1) / 2, axis=0)
@@ -54,6 +56,7 @@ class Look:
     solid_shares: Volume
     chance: float  # that it is a nodule
     textures: Array  # the chances of ground glass, part-solid and solid
+    hu: Array  # the cube
 
     @cached_property
     def volume_mm3(self) -> float:
@@ -77,7 +80,14 @@ class Look:
 
     @property
     def is_nodule(self) -> bool:
-        return self.chance >= LIKELY and self.across_mm >= _SMALLEST_MM
+        return self.chance >= LIKELY and self.across_mm >= _SMALLEST_MM and self._stands_out
+
+    @cached_property
+    def _stands_out(self) -> bool:
+        """Whether it is denser than the lung round it. Its denser part is asked, since it may have a cavity."""
+        inside, hu = self.shares.array > self.shares.array.max() / 2, smooth(self.hu, _NOISE_BLUR_VOXELS)
+        lung = hu[dilate(inside, _SURROUNDING_VOXELS) & ~inside & (hu < LUNG_BELOW_HU)]
+        return bool(lung.size and np.quantile(hu[inside], 0.65) > np.quantile(lung, 0.35) + _LEAST_CONTRAST_HU)
 
     @property
     def is_solid(self) -> bool:
@@ -112,7 +122,9 @@ def look(poses: Sequence[Pose], *, also_mirrored: bool = False) -> list[Look]:
     for n, pose in enumerate(poses):
         whole = _central_part(shares[n, ..., 0] * seen[n])
         solid = np.minimum(shares[n, ..., 1] * (shares[n, ..., 1] > _FAINTEST_SHARE), whole)
-        looks.append(Look(pose, cubes[n].with_array(whole), cubes[n].with_array(solid), float(chances[n]), textures[n]))
+        looks.append(
+            Look(pose, cubes[n].with_array(whole), cubes[n].with_array(solid), float(chances[n]), textures[n], hu[n])
+        )
     return looks
 
 
