@@ -52,7 +52,7 @@ def segments_on(scan: Grid, findings: Sequence[Finding]) -> tuple[Grid, list[Seg
     figures = [finding.sighting.figures for finding in findings if finding.sighting.figures]
     volumes = np.array([mm3 for one in figures for mm3 in (one.volume_mm3, one.solid_mm3) if mm3])
     for splits in range(1, _MOST_SPLITS + 1):
-        grid = _split(scan, np.array([1, splits, splits]))
+        grid = scan.split(np.array([1, splits, splits]))
         errors = np.abs(np.maximum(1, np.rint(volumes / grid.voxel_mm3)) * grid.voxel_mm3 - volumes)
         if (errors <= np.maximum(_TOLERANCE_MM3, _TOLERANCE_SHARE * volumes)).all():
             break
@@ -74,16 +74,11 @@ def _segments_of(finding: Finding, grid: Grid) -> Iterator[Segment]:
         )
 
 
-def _split(grid: Grid, factors: Array) -> Grid:
-    shape = tuple((grid.shape * factors).tolist())
-    return Grid(shape, grid.to_lps((1 / factors - 1) / 2), grid.steps / factors[:, None])
-
-
 def _fullness(mask: Volume, grid: Grid) -> Array:
     """The share of each voxel of `grid` that lies in the mask."""
     factors = np.ceil(np.abs(grid.steps @ mask.grid.index_per_mm).max(axis=1) - 1e-3).clip(1).astype(int)
-    shares = resample(mask.with_array(mask.array.astype(np.float32)), _split(grid, factors), fill=0).array
-    return np.asarray(shares.reshape(np.column_stack([grid.shape, factors]).ravel()).mean(axis=(1, 3, 5)))
+    shares = resample(mask.with_array(mask.array.astype(np.float32)), grid.split(factors), fill=0).array
+    return np.asarray(shares.reshape(np.column_stack([grid.shape, factors]).ravel().tolist()).mean(axis=(1, 3, 5)))
 
 
 def _fullest(fullness: Array, grid: Grid, volume_mm3: float) -> Array:

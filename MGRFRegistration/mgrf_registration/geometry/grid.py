@@ -78,6 +78,11 @@ class Grid:
         first = (np.array(self.shape) - 1 - (shape - 1) * ratio) / 2
         return Grid(tuple(shape.tolist()), self.to_lps(first), self.steps * ratio[:, None])
 
+    def split(self, factors: Array) -> Grid:
+        """The same extent, with each voxel cut into `factors` along the three axes."""
+        shape = tuple(np.multiply(self.shape, factors).tolist())
+        return Grid(shape, self.to_lps((1 / factors - 1) / 2), self.steps / factors[:, None])
+
     def positions_along(self, other: Grid) -> list[Array] | None:
         """Per axis, the indices in `other` of this grid's planes; None unless their axes are parallel."""
         ratio = self.steps @ other.index_per_mm

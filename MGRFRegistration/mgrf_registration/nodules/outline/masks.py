@@ -24,8 +24,7 @@ def outline_grid(shares: Volume, scan: Grid) -> Grid:
     coarse = scan.crop(scan.box_around(shares.nonzero_corners()))
     factors = np.ceil(coarse.spacing * _PIXELS_PER_VOXEL / shares.grid.spacing).astype(int)
     factors[0] = 1
-    first = coarse.to_lps((1 / factors - 1) / 2)
-    return Grid(tuple((coarse.shape * factors).tolist()), first, coarse.steps / factors[:, None])
+    return coarse.split(factors)
 
 
 def mask_of(shares: Volume, grid: Grid, within: Volume | None = None) -> Volume:
