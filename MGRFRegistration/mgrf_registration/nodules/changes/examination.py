@@ -62,7 +62,7 @@ class Examiner:
         if self._has_stray_partner(spot, nodule, scan):
             nodule = nodule.with_sighting(other_scan(scan), Sighting(places[other_scan(scan)], gap=Gap.UNCLEAR))
         kind, support = _verdict(spot, nodule, scan)
-        if kind is Kind.LARGER and score_of(odds + support) >= self.least_score:
+        if kind is Kind.LARGER:
             nodule = self._whole_of(nodule, scan)
             kind, support = _verdict(spot, nodule, scan)
         is_trusted = support >= _CONFIRMED or sample(self.unaligned, spot.centre, fill=0) < 0.5
