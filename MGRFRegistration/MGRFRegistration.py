@@ -206,9 +206,9 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         """The nodule at an RAS point of any CT, or None. Nothing is added to the scene."""
         from mgrf_registration.api.measuring import measure_nodule
         from MGRFRegistrationLib.scene.coordinates import to_lps
-        from MGRFRegistrationLib.scene.scan_info import scan_of
+        from MGRFRegistrationLib.scene.scan_info import scan_to_measure
 
-        return measure_nodule(scan_of(volumeNode), to_lps(list(ras)))
+        return measure_nodule(scan_to_measure(volumeNode), to_lps(list(ras)))
 
     def followNodule(self, ras: Sequence[float], scan: str = "baseline", label: str = "") -> Nodule:
         """Outline the nodule at an RAS point of the "baseline" or the "followup", and in the other if registered."""

@@ -125,3 +125,16 @@ def test_a_growing_solid_part_leads_though_the_whole_is_unchanged(desktop, revie
     ]
     (solid,) = [row for row in rows_of(desktop.control("figuresTable")) if row[0] == "Solid part, mm"]
     assert list(map(float, solid[1:])) == pytest.approx([5, 10, 5], abs=1)
+
+
+def test_a_solid_nodule_that_is_corrected_to_part_solid_gets_a_segment_to_draw_in(desktop, review, editor):
+    scan, nodules = lung_with((2145, 30)), Nodules(review)
+    review.scans.choose(add_scan_node(scan, "scan"), None)
+    nodules.add([Nodule("", drawn(scan, 8), Sighting(None, gap=Gap.NOT_SOUGHT))])
+    assert nodules.segments.node(1, "baseline").GetSegmentation().GetSegmentIDs() == (SEGMENT_ID,)
+    desktop.choose("textureBox", "Part-solid")
+    desktop.click("editBaselineButton")
+    editor.setCurrentSegmentID(SOLID_ID)
+    editor.paint(within(5), "Add")
+    desktop.widget.enter()
+    assert (figures(review).volume_mm3, figures(review).solid_mm3) == pytest.approx((2145, 524), rel=0.06)

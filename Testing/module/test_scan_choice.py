@@ -9,7 +9,9 @@ import slicer
 
 from host.measures import load_dicom, rows_of
 from host.pythonqt import unwrap
+from mgrf_registration import InputError
 from mgrf_registration.chest.scan import Scan, ScanInfo
+from mgrf_registration.formats.dicom.stacks import WARPED_TYPE
 from mgrf_registration.formats.scans import read_scan
 from MGRFRegistrationLib.scene.dates import days_apart
 from MGRFRegistrationLib.scene.scan_info import add_scan_node, scan_info_of
@@ -118,3 +120,13 @@ def test_a_removed_date_is_said_to_be_missing(desktop, review):
     assert desktop.control("datesNote").text.startswith("A date was removed")
     type_date(desktop, "baseline", "2021-01-05")
     assert desktop.control("datesNote").text == "55 days apart."
+
+
+def test_our_warped_series_is_neither_listed_nor_measured_when_it_comes_back_as_dicom(desktop, review, tmp_path):
+    write_dicom(dicom_slices(noise_volume(), ImageType=["DERIVED", "SECONDARY", "AXIAL", WARPED_TYPE]), tmp_path / "w")
+    node = load_dicom(tmp_path / "w")
+    assert listed(desktop) == []
+    review.scans.choose(node, None)
+    for measure in (desktop.widget.logic.followNodule, lambda ras: desktop.widget.logic.measureNodule(node, ras)):
+        with pytest.raises(InputError, match="is no scan"):
+            measure([0, 0, 0])

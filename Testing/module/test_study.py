@@ -104,6 +104,7 @@ def test_what_the_reader_does_in_any_pair_holds_in_all_and_in_a_saved_scene(
         shown(registered, "studyTable").item(2, 0).setCheckState(state)
         assert len(volumes(logic)[0]) == count
     assert volumes(logic)[0][2] == edited
+    assert "judge it again" in shown(registered, "categoryNote").text
 
 
 def test_a_study_needs_one_date_for_each_scan(registered, logic, scans, phantom):

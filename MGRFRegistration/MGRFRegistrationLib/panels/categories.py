@@ -59,7 +59,11 @@ class CategoriesSection(Section):
             self._row = next((row for row, one in enumerate(self._rated) if one.key == key), 0)
             selected = self._rated[self._row]
             self._table.select(self._row)
-            self.say(ui.categoryNote, " ".join(selected.suggestion.explanation))
+            lapsed = [_("Your category or texture was for earlier scans: judge it again.")]
+            lapsed *= self.findings.histories.has_lapsed(selected.history_id)
+            self.say(
+                ui.categoryNote, " ".join([*lapsed, *selected.suggestion.explanation]), Tone.CAUTION if lapsed else None
+            )
             for name, choices in _choices().items():
                 self._boxes[name].currentIndex = list(choices).index(getattr(selected.corrections, name))
 

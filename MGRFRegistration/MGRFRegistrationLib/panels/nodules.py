@@ -10,7 +10,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.guidelines import RULES
 from mgrf_registration.nodules.nodule import Nodule
-from mgrf_registration.nodules.notes import notes_on
+from mgrf_registration.nodules.notes import notes_on, slice_notes
 from MGRFRegistrationLib.panels import nodule_texts
 from MGRFRegistrationLib.panels.section import Section
 from MGRFRegistrationLib.panels.tables import Table
@@ -87,6 +87,8 @@ class NodulesSection(Section):
             headline = nodule_texts.headline(nodule, days, is_lone=self.review.scans.is_lone)
             tone = nodule_texts.finding_of(nodule, days)[1]
             flags, notes = nodule_texts.guideline_flags(nodule, days), notes_on(nodule, days)
+            if len(measured := [figures for side in SIDES if (figures := nodule.on(side).figures)]) == 1:
+                notes += slice_notes(*measured)
             if any(has_other_segments(self._nodules.segments.node(self._key, side)) for side in SIDES):
                 notes.append(_("Added segments are not measured. To change the outline, press Edit and paint."))
         self.say(ui.findingNote, headline, tone)

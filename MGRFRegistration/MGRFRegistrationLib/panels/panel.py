@@ -68,6 +68,7 @@ class Panel:
         for title, tip, kinds in _steps():
             self.frame.add_step(title, tip, [self._add(kind) for kind in kinds], first_grows=kinds[0].GROWS)
         self.frame.add_to_footer(self._add(CursorSection))
+        self.frame.widget.connect("destroyed()", review.changed.disconnect_all)  # Slicer runs timers while it quits
         self.frame.step_changed.connect(review.changed.emit)
         review.changed.emit()
 

@@ -17,6 +17,9 @@ class Signal:
     def connect(self, listener: Callable[[], None]) -> None:
         self._listeners.append(listener)
 
+    def disconnect_all(self) -> None:
+        self._listeners = []
+
     def emit(self) -> None:
         self._is_due = True
         if self._is_running:

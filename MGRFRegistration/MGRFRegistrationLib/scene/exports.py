@@ -13,7 +13,7 @@ from mgrf_registration.quality.assessment import Verdict
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
-from MGRFRegistrationLib.scene.scan_list import DERIVED_ATTRIBUTE
+from MGRFRegistrationLib.scene.scan_info import DERIVED_ATTRIBUTE
 from MGRFRegistrationLib.scene.volumes import add_volume_node, set_window
 from MGRFRegistrationLib.worker import tasks
 

@@ -7,11 +7,13 @@ Whatever then differs from that was changed by the reader, and goes back into th
 import json
 import re
 import uuid
+import warnings
 import zlib
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from mgrf_registration.base.errors import Notice
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.nodule import Nodule, Sighting
@@ -32,6 +34,7 @@ type _Link = dict[str, Any]  # "history": its ID; and a checksum of the nodule's
 class HistoryState(StudyState):
     entries = Field[dict[str, Any]]("histories", {})  # by ID, as `history_to_dict` gives them
     deleted = Field[list[str]]("deletedHistories", [])
+    lapsed = Field[list[str]]("lapsedCorrections", [])  # IDs: a later scan has outdated the reader's word on them
     scan_keys = Field[list[str]]("historyScans", [])  # of each history's entries
     grounds = Field[list[Any]]("historyGrounds", [])  # the scans, dates and results that they were followed with
     set_aside = Field[dict[str, Any]]("historiesAside", {})  # by ID and scan: the reader's work on scans that left
@@ -67,7 +70,11 @@ class StudyHistories:
                 self._put(None, history_id, self._stored()[history_id].between(*numbers))
         return self.key_of(history_id)
 
+    def has_lapsed(self, history_id: str | None) -> bool:
+        return history_id in self._state.lapsed
+
     def correct(self, history_id: str, corrections: Corrections) -> None:
+        self._state.lapsed = [each for each in self._state.lapsed if each != history_id]
         self._store(history_id, replace(self._stored()[history_id], corrections=corrections))
 
     def keep(self, histories: list[History]) -> None:
@@ -128,7 +135,10 @@ class StudyHistories:
                 key: sighting_to_dict(one) for key, one in known.items() if key not in keys and _is_readers(one)
             }
             sightings = {number: known[key] for number, key in enumerate(keys) if key in known}
-            self._store(history_id, self._followed(history.label, history.corrections, sightings))
+            with warnings.catch_warnings(action="ignore", category=Notice):  # the panel says it, from `lapsed`
+                followed = self._tracker().resumed(history.label, sightings).inheriting(history)
+            state.lapsed += [history_id] * (followed.corrections != history.corrections)
+            self._store(history_id, followed)
         state.scan_keys, state.grounds, state.set_aside = keys, self._grounds(), aside
 
     def _followed(self, label: str, corrections: Corrections, sightings: dict[int, Sighting]) -> History:

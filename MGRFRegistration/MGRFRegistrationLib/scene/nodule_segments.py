@@ -50,6 +50,11 @@ class NoduleSegments:
             is_subsolid = sighting.figures and sighting.figures.texture is not Texture.SOLID
             outlines.set_solid_part(node, (sighting.solid or _blank(sighting.outline)) if is_subsolid else None)
 
+    def offer_solid_part(self, key: int, side: str, sighting: Sighting) -> None:
+        """A blank segment to draw it in, unless there is one."""
+        if (node := self.node(key, side)) and not outlines.has_segment(node, SOLID_ID):
+            outlines.set_solid_part(node, _blank(sighting.outline))
+
     def rename(self, key: int, side: str, label: str) -> None:
         if node := self.node(key, side):
             node.SetName(_node_name(label, side))

@@ -12,6 +12,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.corrections import Corrections
+from mgrf_registration.nodules.figures import Texture
 from mgrf_registration.nodules.nodule import Nodule, Sighting
 from mgrf_registration.nodules.patch import NOT_CT
 from mgrf_registration.nodules.tracking import NoduleTracker
@@ -20,6 +21,7 @@ from MGRFRegistrationLib.scene.nodule_points import NodulePoints
 from MGRFRegistrationLib.scene.nodule_segments import NoduleSegments
 from MGRFRegistrationLib.scene.outlines import has_segment, is_same_outline
 from MGRFRegistrationLib.scene.review import PairReview, Review
+from MGRFRegistrationLib.scene.scan_info import why_derived
 from MGRFRegistrationLib.scene.state import Field, PairState
 
 _SAME_POINT_MM = 0.01
@@ -52,6 +54,8 @@ class Nodules:
         scans, alignment = self._review.scans, self._review.alignment
         if not scans.usable_sides:
             return scans.why_unusable() if scans.node("baseline") else _("Choose a scan as the baseline.")
+        if reason := "".join(why_derived(scans.node(side)) for side in scans.usable_sides):
+            return reason
         if alignment.preview:
             return _("A registration is running.")
         if alignment.run_id and not alignment.result:
@@ -126,6 +130,8 @@ class Nodules:
                 outline = sighting.outline or (self._blank(sighting, side) if side == blank_on else None)
                 if outline and not has_segment(self.segments.node(key, side)):
                     self.segments.show(key, side, replace(sighting, outline=outline), nodule.label)
+                if side == blank_on and nodule.corrections.texture is Texture.PART_SOLID:
+                    self.segments.offer_solid_part(key, side, sighting)
 
     def show_proposal(self, nodule: Nodule) -> None:
         """Outline one that is not listed, in place of the last such, and mark its place where it has no outline."""

@@ -4,10 +4,14 @@ import json
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
 
+from mgrf_registration.base.cautions import WARPED_CAUTION
+from mgrf_registration.base.errors import InputError
 from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.formats.dicom.tags import scan_info_from_tags
 from mgrf_registration.store.json_values import fields_from_json, fields_to_json
@@ -15,21 +19,41 @@ from MGRFRegistrationLib.scene.dicom_files import SOURCE_ATTRIBUTE, image_number
 from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.volumes import PlacedImage, add_volume_node
 
+DERIVED_ATTRIBUTE = "MGRFRegistration.Derived"
 _KEPT_ATTRIBUTE = "MGRFRegistration.ScanInfo"
+
+
+class _Header(NamedTuple):
+    info: ScanInfo
+    is_warped: bool
 
 
 def scan_info_of(node: Node) -> ScanInfo:
     """From the node's DICOM file. Without one, from what the node has kept of it, or else the subject hierarchy."""
-    if info := _from_header(node):
-        _keep(node, info)  # a saved scene may be opened where the file is not
-        return info
+    if header := _header_of(node):
+        _keep(node, header.info)  # a saved scene may be opened where the file is not
+        return header.info
     filed = _from_hierarchy(node)
     kept = node.GetAttribute(_KEPT_ATTRIBUTE)
     return replace(_parse(kept), patient_id=filed.patient_id, patient_name=filed.patient_name) if kept else filed
 
 
-def scan_of(node: Node) -> Scan:
+def is_derived(node: Node) -> bool:
+    """Whether it is a map or a warped scan of ours, even one that came back through DICOM. It must not be measured."""
+    if not node.GetAttribute(DERIVED_ATTRIBUTE) and (header := _header_of(node)) and header.is_warped:
+        node.SetAttribute(DERIVED_ATTRIBUTE, "1")
+    return bool(node.GetAttribute(DERIVED_ATTRIBUTE))
+
+
+def why_derived(node: Node) -> str:
+    text = _("{name} was made by this module, and is no scan.").format(name=node.GetName())
+    return f"{text} {WARPED_CAUTION}" if is_derived(node) else ""
+
+
+def scan_to_measure(node: Node) -> Scan:
     """As displayed, but never warped by one of our results."""
+    if reason := why_derived(node):
+        raise InputError(reason)
     return Scan(PlacedImage.of(node).volume, scan_info_of(node))
 
 
@@ -59,7 +83,7 @@ def without_patient(scan: Scan) -> Scan:
     return replace(scan, info=replace(scan.info, patient_id=None, patient_name=None))
 
 
-def _from_header(node: Node) -> ScanInfo | None:
+def _header_of(node: Node) -> _Header | None:
     name = next(iter(source_files(node, first_only=True)), None)
     try:
         return _read_header(name, Path(name).stat().st_mtime_ns) if name else None
@@ -68,14 +92,17 @@ def _from_header(node: Node) -> ScanInfo | None:
 
 
 @lru_cache(maxsize=64)
-def _read_header(path: str, _modified_ns: int) -> ScanInfo | None:
+def _read_header(path: str, _modified_ns: int) -> _Header | None:
     from pydicom import dcmread
     from pydicom.errors import InvalidDicomError
 
+    from mgrf_registration.formats.dicom.stacks import WARPED_TYPE
+
     try:
-        return scan_info_from_tags(dcmread(path, stop_before_pixels=True))
+        tags = dcmread(path, stop_before_pixels=True)
     except InvalidDicomError:
         return None
+    return _Header(scan_info_from_tags(tags), WARPED_TYPE in str(tags.get("ImageType")))
 
 
 def _from_hierarchy(node: Node) -> ScanInfo:

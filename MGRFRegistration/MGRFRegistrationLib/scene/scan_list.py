@@ -10,8 +10,8 @@ import slicer
 from mgrf_registration.chest.scan import ScanInfo
 from MGRFRegistrationLib.scene.dates import dated_info
 from MGRFRegistrationLib.scene.nodes import Node, is_scratch
+from MGRFRegistrationLib.scene.scan_info import is_derived
 
-DERIVED_ATTRIBUTE = "MGRFRegistration.Derived"  # on exported maps and warped scans, which must not be measured
 _WIDEST_MASK_RANGE = 255
 _VOLUME = "vtkMRMLScalarVolumeNode"
 
@@ -59,5 +59,5 @@ def _may_be_ct(node: Node) -> bool:
 
 
 def _is_scan(node: Node) -> bool:
-    is_ours = is_scratch(node) or node.GetAttribute(DERIVED_ATTRIBUTE)
+    is_ours = is_scratch(node) or is_derived(node)
     return node.GetClassName() == _VOLUME and not node.GetHideFromEditors() and not is_ours

@@ -44,7 +44,7 @@ class SideNodes:
         earlier, self._placed, chosen = self._placed, {}, store.chosen_record()
         for record in store.records():
             for side, scan in zip(store.SIDES, store.scans_of(record), strict=True):
-                is_wanted = scan is not None and (record is chosen or not all(store.chosen_scans()))
+                is_wanted = scan is not None and (record is chosen or not (chosen or all(store.chosen_scans())))
                 views = self._views_of(scan, scans) if is_wanted else None
                 for display in (each for node in store.side_nodes(record, side) for each in display_nodes(node)):
                     self._placed[display] = views
