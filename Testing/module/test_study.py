@@ -144,3 +144,7 @@ def test_a_change_that_two_pairs_propose_is_one_nodule_and_only_its_own_pair_wit
         review.scans.choose(*pair)
         logic.decideChange("C1", "rejected")
         assert len(volumes(logic)) == count
+    logic.decideChange("C1", "accepted")
+    review.scans.choose(*study[1:])
+    registered.click("deleteNoduleButton")
+    assert logic.findings.study_changes()[0, 1].accepted == []

@@ -4,11 +4,9 @@ The study's record holds the histories. A pair shows each as one of its own nodu
 Whatever then differs from that was changed by the reader, and goes back into the history.
 """
 
-import json
 import re
 import uuid
 import warnings
-import zlib
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -22,26 +20,21 @@ from mgrf_registration.store.study_fields import history_from_dict, history_to_d
 from mgrf_registration.study.history import History
 from mgrf_registration.study.tracking import StudyTracker
 from MGRFRegistrationLib.scene import store
+from MGRFRegistrationLib.scene.history_links import Link, LinkState, link_of, remove_linked
 from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.review import PairReview, Review
-from MGRFRegistrationLib.scene.state import Field, PairState
+from MGRFRegistrationLib.scene.state import Field
 from MGRFRegistrationLib.scene.study import SceneStudy, StudyState
 
 _NODULE_LABEL, _PROPOSAL_LABEL = re.compile(r"N\d+"), re.compile(r"C\d+")
-type _Link = dict[str, Any]  # "history": its ID; and a checksum of the nodule's "name" and of each side, as last seen
 
 
 class HistoryState(StudyState):
     entries = Field[dict[str, Any]]("histories", {})  # by ID, as `history_to_dict` gives them
-    deleted = Field[list[str]]("deletedHistories", [])
     lapsed = Field[list[str]]("lapsedCorrections", [])  # IDs: a later scan has outdated the reader's word on them
     scan_keys = Field[list[str]]("historyScans", [])  # of each history's entries
     grounds = Field[list[Any]]("historyGrounds", [])  # the scans, dates and results that they were followed with
     set_aside = Field[dict[str, Any]]("historiesAside", {})  # by ID and scan: the reader's work on scans that left
-
-
-class LinkState(PairState):
-    links = Field[dict[str, _Link]]("historyLinks", {})  # by the nodule's key
 
 
 class StudyHistories:
@@ -83,6 +76,7 @@ class StudyHistories:
             self._state.scan_keys, self._state.grounds = self._study.keys, self._grounds()
             for history in histories:
                 self._store(uuid.uuid4().hex, history)
+            self._take_from_all()
 
     def catch_up(self) -> None:
         """Take in the reader's edits, a new scan or a new result. Without a study, only the pair's nodules do."""
@@ -93,9 +87,7 @@ class StudyHistories:
             with self._review.editing():
                 self._follow_again()
                 self._show_in_chosen_pair()
-                for record in store.records():
-                    if all(scans := store.scans_of(record)):
-                        self._take_from(pair := self._review.pair(*scans), Nodules(pair))
+                self._take_from_all()
         self._show_in_chosen_pair()  # first, so that the pair does not work on nodules that another pair has changed
         self._nodules.catch_up()
         self._take_from(self._review, self._nodules)
@@ -144,6 +136,13 @@ class StudyHistories:
     def _followed(self, label: str, corrections: Corrections, sightings: dict[int, Sighting]) -> History:
         return replace(self._tracker().resumed(label, sightings), corrections=corrections)
 
+    def _pairs(self) -> list[PairReview]:
+        return [self._review.pair(*scans) for record in store.records() if all(scans := store.scans_of(record))]
+
+    def _take_from_all(self) -> None:
+        for pair in self._pairs():
+            self._take_from(pair, Nodules(pair))
+
     def _take_from(self, pair: PairReview, nodules: Nodules) -> None:
         numbers, state = self._numbers(pair, nodules), LinkState(pair.scans)
         links, listed = state.links, {str(key): nodule for key, nodule in nodules.by_key().items()}
@@ -153,17 +152,17 @@ class StudyHistories:
             return
         with self._review.editing():
             for key, nodule in changed.items():
-                links[key] = _link(self._take(nodule, numbers, links.get(key, {})), nodule)
+                links[key] = link_of(self._take(nodule, numbers, links.get(key, {})), nodule)
             removed = [each for each in removed if all(link["history"] != each for link in links.values())]
             self._state.entries = {each: entry for each, entry in self._state.entries.items() if each not in removed}
-            self._state.deleted, state.links = self._state.deleted + removed, links
+            state.links = links
+            for other in self._pairs() if removed else ():
+                remove_linked(other, removed)
 
-    def _is_as_linked(self, nodule: Nodule, link: _Link | None) -> bool:
-        if link is None or link["history"] not in self._stored():
-            return link is not None and link["history"] in self._state.deleted
-        return link == _link(link["history"], nodule)
+    def _is_as_linked(self, nodule: Nodule, link: Link | None) -> bool:
+        return link is not None and link["history"] in self._stored() and link == link_of(link["history"], nodule)
 
-    def _take(self, nodule: Nodule, numbers: list[int], link: _Link) -> str:
+    def _take(self, nodule: Nodule, numbers: list[int], link: Link) -> str:
         """Put what the reader changed in the nodule's history, which is new if it has none. Returns its ID."""
         histories, given = self._stored(), dict(zip(numbers, map(nodule.on, SIDES), strict=True))
         if (history_id := link.get("history")) not in histories:
@@ -172,7 +171,7 @@ class StudyHistories:
             history_id, label = uuid.uuid4().hex, _free_label(nodule.label, histories)
             self._store(history_id, self._followed(label, nodule.corrections, given))
             return history_id
-        history, now = histories[history_id], _link(history_id, nodule)
+        history, now = histories[history_id], link_of(history_id, nodule)
         known = {number: entry.sighting for number, entry in enumerate(history.entries)}
         if link and link["name"] != now["name"]:
             history = replace(history, label=nodule.label, corrections=nodule.corrections)
@@ -195,7 +194,6 @@ class StudyHistories:
         if not (numbers := self._numbers(self._review, nodules)):
             return
         links, listed = state.links, nodules.by_key()
-        stale = [int(key) for key, link in links.items() if link["history"] in self._state.deleted]
         is_unlinked = any(str(key) not in links for key in listed)  # and so may be one of the histories
         due: list[tuple[int | None, str, Nodule]] = []
         for history_id, history in self._stored().items():
@@ -204,28 +202,16 @@ class StudyHistories:
                 is_due = not is_unlinked and bool(set(numbers) & set(history.seen) or not history.seen)
             else:
                 link = links[str(key)]
-                is_due = key in listed and _link(history_id, listed[key]) == link != _link(history_id, nodule)
+                is_due = key in listed and link_of(history_id, listed[key]) == link != link_of(history_id, nodule)
             due += [(key, history_id, nodule)] * is_due
-        if not (due or stale):
-            return
-        with self._review.editing():
-            for key in stale:
-                nodules.remove(key)
-                del links[str(key)]
-            state.links = links
-            for each in due:
-                self._put(*each)
+        if due:
+            with self._review.editing():
+                for each in due:
+                    self._put(*each)
 
     def _put(self, key: int | None, history_id: str, nodule: Nodule) -> None:
         key, state = self._nodules.put(key, nodule), LinkState(self._review.scans)
-        state.links = state.links | {str(key): _link(history_id, self._nodules.by_key()[key])}
-
-
-def _link(history_id: str, nodule: Nodule) -> _Link:
-    parts = {side: sighting_to_dict(nodule.on(side)) for side in SIDES}
-    parts["name"] = {"label": nodule.label, **vars(nodule.corrections)}
-    checksums = {name: zlib.crc32(json.dumps(part, sort_keys=True).encode()) for name, part in parts.items()}
-    return {"history": history_id, **checksums}
+        state.links = state.links | {str(key): link_of(history_id, self._nodules.by_key()[key])}
 
 
 def _is_readers(sighting: Sighting) -> bool:

@@ -5,10 +5,12 @@ from pathlib import Path
 from slicer.i18n import tr as _
 
 from mgrf_registration.chest.scan import Scan
+from MGRFRegistrationLib.scene.changes import Changes
 from MGRFRegistrationLib.scene.computation import Computation
 from MGRFRegistrationLib.scene.dates import DateState
 from MGRFRegistrationLib.scene.findings import ReviewFindings
 from MGRFRegistrationLib.scene.landmarks import Landmarks
+from MGRFRegistrationLib.scene.nodules import Nodules
 from MGRFRegistrationLib.scene.registration import describe_inputs, keep_result
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.scene.scan_info import add_scan_node
@@ -58,4 +60,8 @@ def _add_study(review: Review, name: str, found: tasks.StudyContents) -> None:
     findings = ReviewFindings(review)
     findings.study.set_scans(nodes)
     findings.study.keep_results(found.study.results, found.refusals)
+    for (earlier, later), changes in found.changes.items():
+        pair = review.pair(nodes[earlier], nodes[later])
+        Nodules(pair).add(changes.accepted)
+        Changes(pair, Nodules(pair)).keep(changes)
     findings.histories.keep(list(found.histories.nodules))

@@ -63,6 +63,7 @@ class StudyContents:
     study: PackedStudy
     refusals: dict[int, str]
     histories: Histories
+    changes: dict[Pair, FoundChanges]
 
 
 @dataclass(frozen=True)
@@ -155,13 +156,13 @@ def read_folder(folder: str, paths: list[str | None]) -> FolderContents | StudyC
     """`paths` are of scans that have moved: a pair's baseline and follow-up, or a study's in any order."""
     from mgrf_registration.api.changes import read_changes
     from mgrf_registration.api.nodules import read_nodules
-    from mgrf_registration.api.study_folders import read_histories, read_study
+    from mgrf_registration.api.study_folders import read_histories, read_study, read_study_changes
     from mgrf_registration.store.study_files import STUDY_JSON
 
     if Path(folder, STUDY_JSON).is_file():
         study = read_study(folder, [path for path in paths if path])
         packed = PackedStudy({pair: pack_result(result) for pair, result in study.results.items()}, study.scans)
-        return StudyContents(packed, dict(study.refusals), read_histories(folder))
+        return StudyContents(packed, dict(study.refusals), read_histories(folder), read_study_changes(folder))
     result = read_result(folder, *paths[: len(SIDES)])
     pair = PackedPair(pack_result(result), list(result.scans))
     guide_points = result.guides[0].tolist() if result.guides else []
