@@ -231,10 +231,10 @@ class MGRFRegistrationLogic(ScriptedLoadableModuleLogic):
         """One HTML page, and its text and tables beside it. The patient's name and ID appear only with `identify`."""
         self._outputs().save_report(str(path), identify=identify, on_done=lambda _written: None).wait()
 
-    def exportDicom(self, folder: str | None = None) -> None:
+    def exportDicom(self, folder: str | None = None, *, images: Sequence[str] = ("registered", "subtraction")) -> None:
         """Into a folder, or else into Slicer's DICOM database."""
         outputs, ignore = self._outputs(), lambda _written: None
-        (outputs.save_dicom(str(folder), ignore) if folder else outputs.add_to_database(ignore)).wait()
+        (outputs.save_dicom(str(folder), ignore, images) if folder else outputs.add_to_database(ignore, images)).wait()
 
     def _outputs(self) -> Outputs:
         from MGRFRegistrationLib.scene.outputs import Outputs

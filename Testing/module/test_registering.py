@@ -27,7 +27,7 @@ def test_register_shows_progress_then_the_affine_then_the_result(desktop, review
 
     logic, points = desktop.widget.logic, phantom.baseline_points
     assert desktop.control("verdictNote").text.startswith("Good")
-    assert shown_name(desktop) == "Simulated follow-up (deformable)"
+    assert shown_name(desktop) == "Simulated follow-up (deformable: warped, not for measuring)"
     assert mean_error(logic.transformNode, points, phantom.followup_points) < 1
     assert mean_error(logic.transformNode, points, phantom_result.transform(points)) < 0.1
     assert np.allclose(

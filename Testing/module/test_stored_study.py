@@ -28,8 +28,8 @@ def test_a_study_folder_opens_with_its_histories_and_exports_them(desktop, pair,
     logic.openResult(tmp_path / "study")
     assert logic.registerStudy(logic.review.scans.nodes[::-1]).dates == study.dates
     assert logic.noduleHistories().records() == histories.records()
-    logic.exportDicom(tmp_path / "out")
-    assert dcmread(tmp_path / "out" / "followup-outlines.dcm").SegmentSequence[0].SegmentLabel == "RLL"
+    logic.exportDicom(tmp_path / "out", images=())
+    assert dcmread(max((tmp_path / "out").glob("*-outlines.dcm"))).SegmentSequence[0].SegmentLabel == "RLL"
 
 
 def test_scans_that_slicer_read_have_their_image_numbers_and_are_exported(desktop, review, pair, tmp_path):
@@ -43,7 +43,7 @@ def test_scans_that_slicer_read_have_their_image_numbers_and_are_exported(deskto
     assert number() == pair.baseline_info.image_number_at(LOWER) is not None
     with pytest.raises(InputError, match="database is not open"):
         desktop.widget.logic.exportDicom()
-    desktop.widget.logic.exportDicom(tmp_path / "out")
+    desktop.widget.logic.exportDicom(tmp_path / "out", images=["registered"])
     assert dcmread(next((tmp_path / "out" / "registered").iterdir())).PatientID == scan_info_of(node).patient_id
     node.SetOrigin(*node.GetOrigin()[:2], node.GetOrigin()[2] + 9)
     assert number() is None

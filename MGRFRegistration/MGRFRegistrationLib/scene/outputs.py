@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
+from mgrf_registration.api.export_dicom import IMAGES
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.chest.scan import Scan
@@ -50,13 +51,15 @@ class Outputs:
     def save_outlines(self, folder: str, on_done: OnWritten) -> Computation:
         return self._start(self._content(identify=False).save_outlines, Path(folder).absolute(), on_done=on_done)
 
-    def save_dicom(self, folder: str, on_done: OnWritten, **options: Any) -> Computation:
+    def save_dicom(
+        self, folder: str, on_done: OnWritten, images: Collection[str] = IMAGES, **options: Any
+    ) -> Computation:
         nodes = self._nodes()
         files = None if all(map(source_path, nodes)) else list(map(source_files, nodes))
         task = self._content(identify=False).save_dicom
-        return self._start(task, Path(folder).absolute(), files, on_done=on_done, **options)
+        return self._start(task, Path(folder).absolute(), files, images, on_done=on_done, **options)
 
-    def add_to_database(self, on_done: OnWritten) -> Computation:
+    def add_to_database(self, on_done: OnWritten, images: Collection[str] = IMAGES) -> Computation:
         """The database keeps its own copies, and ours are deleted however it ends."""
         if not (database := open_database()):
             raise InputError(_("Slicer's DICOM database is not open. Open the DICOM module to make or choose one."))
@@ -70,7 +73,7 @@ class Outputs:
             on_done(written)
 
         try:
-            return self.save_dicom(folder, add, on_end=delete)
+            return self.save_dicom(folder, add, images, on_end=delete)
         except BaseException:
             delete()
             raise

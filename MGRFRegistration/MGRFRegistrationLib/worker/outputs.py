@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,10 +41,10 @@ class PairContent:
 
         return export_outlines(self.pair.unpack(), folder, self.nodules)
 
-    def save_dicom(self, folder: Path, files: list[list[str]]) -> list[Path]:
+    def save_dicom(self, folder: Path, files: list[list[str]] | None, images: Collection[str]) -> list[Path]:
         from mgrf_registration.api.export import export_dicom
 
-        return export_dicom(self.pair.unpack(), folder, nodules=self.nodules, files=files)
+        return export_dicom(self.pair.unpack(), folder, nodules=self.nodules, files=files, images=images)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class StudyFindings:
 
         return export_study_outlines(self.study.unpack(), folder, self.histories)
 
-    def save_dicom(self, folder: Path, files: list[list[str]]) -> list[Path]:
+    def save_dicom(self, folder: Path, files: list[list[str]] | None, images: Collection[str]) -> list[Path]:
         from mgrf_registration.api.export_study import export_study_dicom
 
-        return export_study_dicom(self.study.unpack(), folder, histories=self.histories, files=files)
+        return export_study_dicom(self.study.unpack(), folder, histories=self.histories, files=files, images=images)
