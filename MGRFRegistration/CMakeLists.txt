@@ -47,6 +47,7 @@ set(MODULE_PYTHON_SCRIPTS
   MGRFRegistrationLib/scene/exports.py
   MGRFRegistrationLib/scene/findings.py
   MGRFRegistrationLib/scene/histories.py
+  MGRFRegistrationLib/scene/history_links.py
   MGRFRegistrationLib/scene/landmark_files.py
   MGRFRegistrationLib/scene/landmarks.py
   MGRFRegistrationLib/scene/maps.py

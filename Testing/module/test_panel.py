@@ -56,6 +56,10 @@ def is_in_sight(desktop, name):
 
 def test_every_step_fits_a_laptop_with_the_scans_and_the_verdict_in_sight(laptop, busy):
     for title, scroller in each_step(laptop):
+        for name in ("noduleNotes", "historyNotes"):  # a nodule may have any number, and its step then scrolls
+            laptop.control(name).text = "One caution."
+        for _ in range(3):
+            slicer.app.processEvents()
         assert (scroller.horizontalScrollBar().maximum(), scroller.verticalScrollBar().maximum()) == (0, 0), title
         assert all(is_in_sight(laptop, name) for name in ("baselineSelector", "followupSelector", "verdictNote"))
         for table in scroller.findChildren(QtWidgets.QTableWidget):

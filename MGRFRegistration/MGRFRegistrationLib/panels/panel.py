@@ -44,12 +44,12 @@ def _steps() -> list[tuple[str, str, list[type[Section]]]]:
     return [
         (_("Scans"), _("Dates, protocols, masks and settings"), [SourcesSection, ProtocolSection, SettingsSection]),
         (_("Compare"), _("See how well the scans are aligned"), [ReasonsSection, CompareSection]),
-        (_("Maps"), _("Where the scans differ, and the Gibbs energy"), [MapsSection]),
+        (_("Maps"), _("Where the scans differ, and the Gibbs energy"), [MapsSection, ExportSection]),
         (_("Landmarks"), _("Measure the alignment in mm"), [LandmarksSection, LandmarkFilesSection]),
         (_("Changes"), _("What seems new, gone, larger or smaller"), [ChangesSection]),
         (_("Nodules"), _("Measure nodules on the two scans"), [NodulesSection]),
         (_("History"), _("Follow nodules through all the patient's scans"), [StudySection, HistorySection]),
-        (_("Report"), _("Lung-RADS, the report and exports"), [CategoriesSection, ReportSection, ExportSection]),
+        (_("Report"), _("Lung-RADS, the report and exports"), [CategoriesSection, ReportSection]),
     ]
 
 
