@@ -1,6 +1,7 @@
 """The suggested Lung-RADS category of the scan and of each nodule, and the reader's corrections."""
 
 import html
+from functools import partial
 
 from slicer.i18n import tr as _
 
@@ -34,7 +35,7 @@ class CategoriesSection(Section):
         self._row = 0
         self._boxes = {"texture": ui.textureBox, "benign": ui.benignBox, "category": ui.categoryBox}
         for name, choices in _choices().items():
-            self.on_choice(self._boxes[name], choices, lambda choice, name=name: self._correct(name, choice))
+            self.on_choice(self._boxes[name], choices, partial(self._correct, name))
             self._boxes[name].view().minimumWidth = self._boxes[name].view().sizeHintForColumn(0)
         self.on(ui.categoriesTable, "cellClicked(int,int)", lambda row, _column: self._go_to(self._rated[row]))
         ui.scanCategoryNote.toolTip = f"<p>{html.escape(READERS_PART)}</p>"

@@ -65,13 +65,17 @@ def figure_rows(nodule: Nodule, days: float | None) -> list[list[Cell]]:
         return [Cell(title), *(Cell(text(each) if each else _MISSING, True) for each in both), Cell(change, True)]
 
     rows = [
-        row(_("Mean diameter, mm"), lambda each: f"{each.mean_mm:.1f}", growth and growth.mean_diameter_change_mm),
+        row(
+            _("Mean diameter, mm"),
+            lambda each: f"{each.mean_mm:.1f}",
+            growth.mean_diameter_change_mm if growth else None,
+        ),
         row(_("Long \u00d7 short, mm"), lambda each: f"{each.long_mm:.1f} \u00d7 {each.short_mm:.1f}"),
     ]
     if any(each and each.plane != "axial" for each in both):
         rows.append(row(_("In the plane"), lambda each: each.plane))
     if any(each and each.texture is not Texture.SOLID for each in both):
-        rows.append(row(_("Solid part, mm"), _solid_text, growth and growth.solid_change_mm))
+        rows.append(row(_("Solid part, mm"), _solid_text, growth.solid_change_mm if growth else None))
     return [*rows, row(_("Texture"), lambda each: each.texture), row(_("Mean HU"), lambda each: f"{each.mean_hu:z.0f}")]
 
 

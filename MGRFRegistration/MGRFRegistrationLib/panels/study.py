@@ -31,7 +31,7 @@ class StudySection(Section):
         self._run: Computation | None = None
         self._record: Node | None = None
         self.on(ui.registerAllButton, "clicked()", self._register)
-        self.on(ui.cancelAllButton, "clicked()", lambda: self._run and self._run.cancel())
+        self.on(ui.cancelAllButton, "clicked()", self._cancel)
         self.on(ui.studyScansButton, "clicked()", self.review.changed.emit)
         self.on(ui.studyTable, "cellChanged(int,int)", self._on_cell_edited)
 
@@ -96,6 +96,10 @@ class StudySection(Section):
             )
             self._record = self._study.record
             self._show_progress(0, _("Starting"))
+
+    def _cancel(self) -> None:
+        if self._run:
+            self._run.cancel()
 
     def _show_progress(self, fraction: float, activity: str) -> None:
         self.ui.studyProgress.value = round(100 * fraction)

@@ -61,7 +61,7 @@ class Changes:
             self.keep(found.with_days(days_apart(review)).with_decisions_of(self._latest()))
 
         def searched_run() -> str | None:
-            return review.alignment.result and review.alignment.run_id
+            return review.alignment.run_id if review.alignment.result else None
 
         pair = review.alignment.packed_pair()
         return computations.start(tasks.search_for_changes, pair, on_done=on_done, subject=searched_run)

@@ -73,4 +73,5 @@ def _hides_a_swap(review: PairReview, baseline: date | None, followup: date | No
 
 
 def _own_days(review: PairReview) -> float | None:
-    return interval_days(*(scan_info_of(node) for node in review.scans.nodes))
+    baseline, followup = map(scan_info_of, review.scans.nodes)
+    return interval_days(baseline, followup)
