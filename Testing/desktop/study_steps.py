@@ -21,9 +21,10 @@ def places(nodule, later):
     return {"baseline": nodule.lps[later - 1], "followup": nodule.lps[later]}
 
 
-def colour_at_centre(user, name):
+def colour_near_centre(user, name):
+    """Just below the nodule's mark."""
     picture = user.picture(name)
-    return picture[picture.shape[0] // 2, picture.shape[1] // 2]
+    return picture[round(0.53 * picture.shape[0]), picture.shape[1] // 2]
 
 
 def the_sample_is_registered_and_searched_with_two_clicks(user, case):
@@ -41,7 +42,7 @@ def one_key_goes_to_the_new_nodule(user, case):
     user.screenshot("proposal")
     assert_views_show(user, *SCANS[:2])
     assert_centred(user, places(case.new, 1), within_mm=3)
-    assert coloured_share(user, "Red") == 0
+    assert coloured_share(user, "Red") < 0.002, "the baseline has more than a mark"
     assert coloured_share(user, "Red+") > 0.002, "the outline is missing"
 
 
@@ -55,7 +56,7 @@ def the_subtraction_and_the_change_map_are_red_there(user, case):
         user.show_map(name)
         user.scroll_to("Red", case.new.lps[0])
         user.screenshot(name)
-        red, _green, blue = colour_at_centre(user, "Red")
+        red, _green, blue = colour_near_centre(user, "Red")
         assert red > blue + 40, name
     user.press("H")
     assert coloured_share(user, "Red") < 0.01
