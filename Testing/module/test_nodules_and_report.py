@@ -75,7 +75,9 @@ def test_a_dragged_point_is_measured_where_it_is_dropped(registered, phantom):
     click_nodule(registered, "baseline", truth.baseline_lps)
     view = registered.views["Red+"]
     volume, away = figure(registered, "followup_mm3"), truth.followup_lps + np.array([0, -160, 0])
-    view.drag(truth.followup_lps, away)
+    point = registered.widget.logic.findings.nodules.points.get(1, "followup")[0]
+    view.node.JumpSliceByCentering(*to_ras(point))  # the calipers may lie in the next slice
+    view.drag(point, away)
     assert rows(registered)[0][1:3] == ["unmatched", f"{figure(registered, 'baseline_mm3'):.0f} → -"]
     view.drag(away, truth.followup_lps)
     assert figure(registered, "followup_mm3") == pytest.approx(volume, rel=0.03)
@@ -196,7 +198,7 @@ def test_a_result_folder_opens_with_its_nodules_and_reports_them(desktop, phanto
     assert rows(desktop)[0][0] == "RLL"
     assert doubling in desktop.control("findingNote").text
     assert "edited" not in desktop.control("noduleNotes").text
-    assert f"<td>{doubling}</td>" in save_report(desktop, tmp_path / "review", opened)
+    assert f"doubling time {doubling}" in save_report(desktop, tmp_path / "review", opened)
     assert (tmp_path / "review-nodules.csv").exists()
 
 
@@ -214,5 +216,5 @@ def test_the_rider_pair_from_dicom_folders_to_a_report(desktop, shared_data, tmp
     assert record["followup_long_mm"] == pytest.approx(marks[1:, 3].mean(), abs=5)
     page = save_report(desktop, tmp_path / "rider.html", opened)
     assert "Good: the lungs are aligned" in page
-    assert f"<td>{record['followup_mm3']:.0f}</td>" in page
+    assert f"{record['followup_mm3']:.0f} mm³" in page
     assert "Patient ID" not in page
