@@ -75,7 +75,7 @@ class PreparedChest:
         """The share of the lungs' surface that is the edge of the scan, and not pleura."""
         lungs, scanned = np.pad(self.lungs.array, 1), np.pad(self.scanned.array, 1)
         surface = dilate(lungs & scanned, 1) & ~(lungs & scanned)
-        return np.count_nonzero(surface & ~scanned) / max(1, np.count_nonzero(surface))
+        return float((surface & ~scanned).sum() / max(1, int(surface.sum())))
 
 
 def levels_of(baseline: PreparedChest, followup: PreparedChest, spacing_mm: float) -> list[PyramidLevel]:
