@@ -10,13 +10,14 @@ from mgrf_registration.geometry.resample import resample, sample
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.volume import Volume
 from mgrf_registration.nodules.nodule import LOW_CONFIDENCE, Gap
-from mgrf_registration.nodules.outline.layers import SIDE
+from mgrf_registration.nodules.outline.layers import FINEST_MM, SIDE
 from mgrf_registration.nodules.outline.masks import mask_centre, mask_mm3
-from mgrf_registration.nodules.outline.search import Look, Pose, click_slack_mm, find_nodule, look, settle
+from mgrf_registration.nodules.outline.search import SURE, Look, Pose, click_slack_mm, find_nodule, look, settle
 from mgrf_registration.nodules.patch import LUNG_BELOW_HU, CtScan
 
 _MOST_MISALIGNMENT_MM = 6.0  # searched where the confidence is 0
 _ALIKE_RATIO = 2.2  # of volumes
+_MAY_BE_NODULE = 0.35  # the network's chance
 _NOISE_BLUR_MM = 0.8
 _SHELL_VOXELS = (1.5, 5.0)  # round the outline: where the wall lies if the nodule has grown hollow
 _LEAST_CONTRAST_HU = 60.0
@@ -69,7 +70,7 @@ class PartnerSearch:
         may_fade = self.source.across_mm < 2 * self.other.slice_mm(self.expected)
         remains = max(np.mean(shifted[body] > lung_there + trace) for shifted in (there if may_fade else there[:1]))
         is_walled = np.mean(there[0][shell] > LUNG_BELOW_HU) > _SHELL_SHARE
-        if remains > _VESSEL_SHARE or is_walled or lung_there > LUNG_BELOW_HU:
+        if remains > _VESSEL_SHARE or is_walled or lung_there > LUNG_BELOW_HU or self._may_have_remnant():
             return Gap.UNCLEAR
         return Gap.ABSENT if self.confidence >= LOW_CONFIDENCE else Gap.DOUBTFUL
 
@@ -79,7 +80,7 @@ class PartnerSearch:
             return None
         # Beside the source, a vessel at its place can pass for a partner. One of another size must pass alone too.
         is_alike = 1 / _ALIKE_RATIO < partner.volume_mm3 / self.source.volume_mm3 < _ALIKE_RATIO
-        return (own, partner) if is_alike or look([partner.pose])[0].is_nodule else None
+        return (own, partner) if is_alike or look([partner.pose])[0].chance >= SURE else None
 
     def _is_in_place(self, partner: Look) -> bool:
         """Off the mark, either the alignment errs, or it is a neighbour that the source's scan shows as well."""
@@ -91,6 +92,11 @@ class PartnerSearch:
             return False
         twin = find_nodule(self.source.pose.scan, counterpart)
         return twin is None or self.source.distance_to(twin.centre) == 0
+
+    def _may_have_remnant(self) -> bool:
+        """A nodule that has shrunk fills too little of its old place to count there."""
+        poses = (Pose(self.other, point, FINEST_MM) for point in (self.expected, self._densest_point()))
+        return any(look([pose])[0].chance > _MAY_BE_NODULE for pose in poses)
 
     def _densest_point(self) -> Array:
         """Of the other scan, within the nodule's place: where what is left of a shrunken one lies."""

@@ -13,10 +13,9 @@ from mgrf_registration.nodules.calipers import Calipers, calipers_of
 from mgrf_registration.nodules.figures import Figures, Texture
 from mgrf_registration.nodules.nodule import Gap, Sighting
 from mgrf_registration.nodules.outline.masks import mask_centre, mask_mm3, mask_of, outline_grid
-from mgrf_registration.nodules.outline.search import Look, Pose, ball_diameter, find_nodule, look
+from mgrf_registration.nodules.outline.search import SURE, Look, Pose, ball_diameter, find_nodule, look
 from mgrf_registration.nodules.patch import CtScan
 
-_SURE = 0.8  # the network's chance of a nodule
 _CUT_VOXELS = np.array([1, 2, 2])  # an outline this near to what was not scanned may be cut by it
 _SMALLEST_SOLID_MM, _PLAIN_SOLID_MM = 2.0, 4.5  # a solid part can be shown; it is too large for ground glass
 _ALL_SOLID_SHARE = 0.9  # of a nodule whose solid part the reader drew
@@ -68,7 +67,7 @@ def _measured(seen: Look, texture: Texture) -> Sighting:
     if texture is Texture.PART_SOLID:
         core = mask_of(seen.solid_shares, outline.grid, outline), calipers_of(seen.solid_shares)
     found = _outlined(scan, seen.centre, (outline, calipers_of(seen.shares)), core, texture)
-    return replace(found, uncertain=seen.chance < _SURE)
+    return replace(found, uncertain=seen.chance < SURE)
 
 
 def _outlined(

@@ -11,6 +11,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.nodules.outline.layers import CONVOLUTIONS, NEARNESS, forward
 
 _WEIGHTS_FILE = Path(__file__).with_name("network.npz")
+_BORDER_LOGIT = 0.2  # without it, simulated balls and a phantom's spheres read about 5 % small
 
 
 def predict(hu: Array, seen: Array, sizes_mm: Array) -> tuple[Array, Array, Array]:
@@ -19,7 +20,11 @@ def predict(hu: Array, seen: Array, sizes_mm: Array) -> tuple[Array, Array, Arra
     """
     log_sizes = np.log(sizes_mm, dtype=np.float32)
     outlines, classes = forward(_layer, _relu, _mean_over_scans, hu, seen, log_sizes, NEARNESS)
-    return special.expit(outlines), special.expit(classes[:, 0]), special.softmax(classes[:, 1:], axis=1)
+    return (
+        special.expit(outlines + _BORDER_LOGIT),
+        special.expit(classes[:, 0]),
+        special.softmax(classes[:, 1:], axis=1),
+    )
 
 
 def predict_both_ways(hu: Array, seen: Array, sizes_mm: Array) -> tuple[Array, Array, Array]:

@@ -17,12 +17,12 @@ from mgrf_registration.nodules.outline.layers import COARSEST_MM, FINEST_MM, NOD
 from mgrf_registration.nodules.outline.network import predict, predict_both_ways
 from mgrf_registration.nodules.patch import LUNG_BELOW_HU, CtScan
 
-LIKELY = 0.5  # the chance from which something is a nodule
+LIKELY, SURE = 0.5, 0.9  # the network's chance of a nodule
 _HOPELESS = 0.03  # a chance too low to look again
 _FAINTEST_SHARE = 0.05  # as in training, smaller shares do not count towards the volume
 _FAINTEST_PEAK = 0.2
-_MOST_LOOKS = 6
-_SETTLED_VOXELS, _SETTLED_SCALE = 0.7, 0.08  # within the spread that the network was trained with
+_MOST_LOOKS = 10
+_SETTLED_VOXELS, _SETTLED_SCALE = 0.25, 0.012  # so close that the click moves a volume by a few per cent at most
 _SMALLEST_MM = 2.5
 _LEAST_CONTRAST_HU, _SURROUNDING_VOXELS, _NOISE_BLUR_VOXELS = 65.0, 6, 0.7
 _FROM_AFAR, _HAZE_WIDENS = 2.4, 1.2  # times the pitch; times the diameter
