@@ -269,6 +269,7 @@ set(MODULE_PYTHON_SCRIPTS
   mgrf_registration/nodules/nodule.py
   mgrf_registration/nodules/notes.py
   mgrf_registration/nodules/outline/__init__.py
+  mgrf_registration/nodules/outline/haze.py
   mgrf_registration/nodules/outline/layers.py
   mgrf_registration/nodules/outline/masks.py
   mgrf_registration/nodules/outline/network.py

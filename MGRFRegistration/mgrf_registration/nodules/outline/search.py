@@ -13,6 +13,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.geometry.morphology import dilate
 from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.geometry.volume import Volume
+from mgrf_registration.nodules.outline.haze import trimmed_to_haze
 from mgrf_registration.nodules.outline.layers import COARSEST_MM, FINEST_MM, NODULE_VOXELS, SIDE, START_PITCHES_MM
 from mgrf_registration.nodules.outline.network import predict, predict_both_ways
 from mgrf_registration.nodules.patch import LUNG_BELOW_HU, CtScan
@@ -121,6 +122,8 @@ def look(poses: Sequence[Pose], *, also_mirrored: bool = False) -> list[Look]:
     looks = []
     for n, pose in enumerate(poses):
         whole = _central_part(shares[n, ..., 0] * seen[n])
+        if also_mirrored and textures[n, 2] < 0.5:
+            whole = trimmed_to_haze(whole, hu[n])
         solid = np.minimum(shares[n, ..., 1] * (shares[n, ..., 1] > _FAINTEST_SHARE), whole)
         looks.append(
             Look(pose, cubes[n].with_array(whole), cubes[n].with_array(solid), float(chances[n]), textures[n], hu[n])
