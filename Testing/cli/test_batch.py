@@ -74,8 +74,9 @@ def test_twenty_pairs_with_two_bad_survive_a_killed_worker_and_a_killed_run(own_
     names = [f"p{n:02}" for n in range(20)]
     rows = [f"{name},{bad.get(name, SCANS)},baseline.csv,followup.csv" for name in names]
     Path("manifest.csv").write_text("\n".join(["id,baseline,followup,baseline_points,followup_points", *rows]))
+    command = (*BATCH, "--scheduler", cluster.address, "--no-changes")
 
-    with start_mgrf(*BATCH, "--scheduler", cluster.address) as run:
+    with start_mgrf(*command) as run:
         try:
             wait_for(lambda: len(finished()) >= 2)
             orphans = wait_for(lambda: children(psutil.Process(cluster.workers[0].pid)))
@@ -87,7 +88,7 @@ def test_twenty_pairs_with_two_bad_survive_a_killed_worker_and_a_killed_run(own_
     before = finished()
     assert len(before) < 18
 
-    resumed = mgrf(*BATCH, "--scheduler", cluster.address)
+    resumed = mgrf(*command)
     assert resumed.code == 2
     assert before.items() <= finished().items()
     assert set(finished()) == set(names) - set(bad)

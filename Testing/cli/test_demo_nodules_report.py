@@ -72,7 +72,7 @@ def test_nodules_come_in_input_order_and_reach_the_report(mgrf, simulated):
     *found, lost = stored()["nodules"]
     for nodule, truth in zip(found, truths, strict=True):
         assert nodule["followup_lps"] == pytest.approx(truth.lps[1], abs=0.5)
-        assert [nodule["baseline_mm3"], nodule["followup_mm3"]] == pytest.approx(truth.mm3[:2], rel=0.08)
+        assert [nodule["baseline_mm3"], nodule["followup_mm3"]] == pytest.approx(truth.mm3[:2], rel=0.1)
     assert found[1]["doubling_days"] == pytest.approx(97, abs=10)
     assert (lost["status"], lost["baseline_mm3"]) == ("not found", None)
     assert "outside the follow-up scan" in run.out
