@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from mgrf_registration.similarity.gibbs.anchored import table_score
 from mgrf_registration.similarity.gibbs.appearance import learn_model, potentials_and_energies
-from mgrf_registration.similarity.gibbs.cooccurrence import Field, candidate_offsets
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField, candidate_offsets
 from mgrf_registration.similarity.gibbs.energy import conditional_energies, voxel_energies
 from mgrf_registration.similarity.gibbs.equalisation import equalise
 from mgrf_registration.similarity.gibbs.published import published_score
@@ -20,7 +20,7 @@ def toy():
     image = textured_level().image[:7, :8, :9]
     lungs = np.random.default_rng(0).random(image.shape) > 0.2
     levels = np.rint(equalise(image, image[lungs], Q)).astype(int)
-    field, voxels = Field(levels, lungs, Q, 2), np.flatnonzero(lungs)
+    field, voxels = GreyField(levels, lungs, Q, 2), np.flatnonzero(lungs)
     return levels, lungs, field, voxels, learn_model(field, voxels, 2, np.eye(3))
 
 
@@ -84,5 +84,5 @@ def test_voxel_anchored_and_published_energies_equal_brute_force(toy):
 def test_the_neighbours_follow_the_grain_of_the_texture():
     image = ndimage.gaussian_filter1d(np.random.default_rng(0).normal(size=(30, 30, 30)), 6, axis=1)
     lungs = np.ones(image.shape, bool)
-    model = learn_model(Field(equalise(image, image, 8), lungs, 8, 3), np.flatnonzero(lungs), 3, np.eye(3))
+    model = learn_model(GreyField(equalise(image, image, 8), lungs, 8, 3), np.flatnonzero(lungs), 3, np.eye(3))
     assert model.neighbours.tolist() == [[0, 1, 0], [0, 2, 0], [0, 3, 0]]

@@ -9,7 +9,7 @@ from MGRFRegistrationLib.views import desktop
 from MGRFRegistrationLib.views.lines import Lines
 
 
-class Calipers:
+class CaliperLines:
     def __init__(self) -> None:
         self.figures: dict[str, Figures | None] = {}  # by side
         self._lines = {side: Lines(f"MGRF {side} calipers", (1.0, 0.35, 0.9), reach_mm=1.0) for side in SIDES}

@@ -19,7 +19,7 @@ from MGRFRegistrationLib.scene.nodes import Node
 from MGRFRegistrationLib.scene.review import Review
 from MGRFRegistrationLib.views import desktop, framing, layouts
 from MGRFRegistrationLib.views.aiming import Aiming
-from MGRFRegistrationLib.views.calipers import Calipers, place_of
+from MGRFRegistrationLib.views.calipers import CaliperLines, place_of
 from MGRFRegistrationLib.views.comparison import ModeLayers
 from MGRFRegistrationLib.views.layers import Layers, SliceLayers
 from MGRFRegistrationLib.views.layouts import BorrowedLayout, Layout
@@ -40,7 +40,7 @@ class ReviewViews:
         self._layers, self._layout, self._model = SliceLayers(self._on_layers_lost), BorrowedLayout(), ModelDisplay()
         self._zoom = framing.ZoomKeeper()
         self._links, self._sides = LinkedViews(review), SideNodes(self._twins)
-        self._picker, self._calipers = Picker(review.changed.emit), Calipers()
+        self._picker, self._calipers = Picker(review.changed.emit), CaliperLines()
         self._aiming = Aiming(review, self._twins, self._links)
         self._pair: list[Node | None] | None = None  # that we last put in the views, until we clear them
         self._request: tuple[Any, ...] = ()  # what we were asked for then

@@ -12,7 +12,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Progress
 from mgrf_registration.base.sides import SIDE_TITLES, SIDES
 from mgrf_registration.formats.seg_nrrd import write_seg_nrrd
-from mgrf_registration.formats.segments import Finding, segments_on
+from mgrf_registration.formats.segments import TrackedFinding, segments_on
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.nodules.lung_rads import lung_rads_of
 from mgrf_registration.nodules.nodule import Nodule
@@ -67,7 +67,7 @@ def add_outlines(result: RegisteredPair, folder: PathName, nodules: FollowedNodu
     return [path_in_result(Path(folder), name) for name in names]
 
 
-def write_outlines(scans: Mapping[str, tuple[Grid, Sequence[Finding]]], folder: Path) -> list[str]:
+def write_outlines(scans: Mapping[str, tuple[Grid, Sequence[TrackedFinding]]], folder: Path) -> list[str]:
     """For scans by name. Returns the files' names."""
     names = []
     for name, (scan, findings) in scans.items():
@@ -80,13 +80,13 @@ def write_outlines(scans: Mapping[str, tuple[Grid, Sequence[Finding]]], folder: 
     return names
 
 
-def findings_on(side: str, found: FollowedNodules) -> list[Finding]:
+def findings_on(side: str, found: FollowedNodules) -> list[TrackedFinding]:
     """The change is told on the later scan."""
     is_later = side == SIDES[(found.days or 0) >= 0]
     findings = []
     for nodule in found.nodules:
         remarks = [*(change_remarks(nodule, found.days) if is_later else []), *notes_on(nodule, found.days)]
-        findings.append(Finding(nodule.label, nodule.corrected(found.days).on(side), remarks))
+        findings.append(TrackedFinding(nodule.label, nodule.corrected(found.days).on(side), remarks))
     return findings
 
 

@@ -15,7 +15,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Progress
 from mgrf_registration.chest.hounsfield import PADDING_BELOW_HU, hounsfield_offset
 from mgrf_registration.chest.scan import Scan
-from mgrf_registration.formats.segments import Finding, segments_on
+from mgrf_registration.formats.segments import TrackedFinding, segments_on
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.resample import resample
 from mgrf_registration.quality.assessment import Verdict
@@ -31,7 +31,7 @@ class ExportedScan:
     scan: Scan
     name: str  # in file names
     title: str
-    findings: Sequence[Finding]  # the same nodules in the same order on every scan
+    findings: Sequence[TrackedFinding]  # the same nodules in the same order on every scan
     remarks: Sequence[str]
 
 

@@ -10,7 +10,7 @@ from mgrf_registration.api.study import Study
 from mgrf_registration.api.study_nodules import Histories
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.monitor import Progress
-from mgrf_registration.formats.segments import Finding
+from mgrf_registration.formats.segments import TrackedFinding
 from mgrf_registration.quality.assessment import Verdict
 from mgrf_registration.store.exports import exporting_to
 from mgrf_registration.store.index import OUTLINES_ENDING
@@ -50,9 +50,9 @@ def export_study_outlines(study: Study, folder: PathName, histories: Histories) 
     return written
 
 
-def _findings_on(scan: int, histories: Histories | None) -> list[Finding]:
+def _findings_on(scan: int, histories: Histories | None) -> list[TrackedFinding]:
     return [
-        Finding(history.label, history.corrected_entries[scan].sighting, _remarks(history, scan))
+        TrackedFinding(history.label, history.corrected_entries[scan].sighting, _remarks(history, scan))
         for history in (histories.nodules if histories else ())
     ]
 

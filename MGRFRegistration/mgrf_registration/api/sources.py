@@ -13,7 +13,7 @@ from mgrf_registration.chest.scan import Scan, ScanInfo
 from mgrf_registration.formats.itk import volume_from_image
 from mgrf_registration.formats.masks import binary_mask
 from mgrf_registration.formats.points import read_landmarks
-from mgrf_registration.formats.points.conventions import to_lps
+from mgrf_registration.formats.points.conventions import numbers_to_lps
 from mgrf_registration.formats.scans import read_mask, read_scan
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.geometry.volume import Volume
@@ -60,4 +60,4 @@ def as_landmarks(source: PointSource, grid: Grid | None, convention: str | None 
         numbers = np.empty(0)
     if numbers.shape[1:] != (3,) or not np.isfinite(numbers).all():
         raise InputError("Points must be a landmark file, or rows of three finite numbers.")
-    return [Landmark("", tuple(point)) for point in to_lps(numbers, convention or "lps", grid).tolist()]
+    return [Landmark("", tuple(point)) for point in numbers_to_lps(numbers, convention or "lps", grid).tolist()]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mgrf_registration.base.messages import describe
 from mgrf_registration.batch.child import run_task
-from mgrf_registration.batch.outcome import Outcome, Status
+from mgrf_registration.batch.outcome import Outcome, RowStatus
 from mgrf_registration.batch.privacy import without_identifiers
 from mgrf_registration.batch.summary import write_summary
 from mgrf_registration.batch.task import Task
@@ -34,7 +34,7 @@ def run_cohort(
     summary_due = time.monotonic() + _SECONDS_BETWEEN_SUMMARIES
 
     def outcomes() -> list[Outcome]:
-        found = (finished.get(task.id) or Outcome(task.id, Status.NOT_RUN) for task in tasks)
+        found = (finished.get(task.id) or Outcome(task.id, RowStatus.NOT_RUN) for task in tasks)
         return [replace(outcome, own_cells=by_id[outcome.id].own_cells) for outcome in found]
 
     def submit(task: Task) -> Future[Outcome]:
@@ -61,7 +61,7 @@ def run_cohort(
             except CancelledError:
                 raise
             except Exception as error:
-                outcome = Outcome(task.id, Status.ERROR, describe(error))
+                outcome = Outcome(task.id, RowStatus.ERROR, describe(error))
             finish(outcome)
     except CancelledError as error:  # only a cluster does this
         raise OSError("The scheduler was lost. Run the same command again to resume.") from error

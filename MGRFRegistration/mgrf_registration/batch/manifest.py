@@ -13,7 +13,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.own_columns import OwnColumns
 from mgrf_registration.batch.summary import SUMMARY_FILES
 from mgrf_registration.batch.task import Task
-from mgrf_registration.formats.tables import Row, parse_table, read_text
+from mgrf_registration.formats.tables import TableRow, parse_table, read_text
 from mgrf_registration.store.index import check_spared
 
 _REQUIRED, _OF_A_STUDY = {"id", "baseline", "followup"}, {"scans", "dates", "series"}
@@ -39,7 +39,7 @@ def read_manifest(
         raise InputError(f"{path} lists no pairs.")
     ours = _COLUMNS | _SYNONYMS.keys() | (_OF_A_STUDY if any(map(_is_study, rows)) else set())
     own = OwnColumns.of(rows, ours, identify=identify)
-    rows = [Row(row.line, {_SYNONYMS.get(name, name): cell for name, cell in row.cells.items()}) for row in rows]
+    rows = [TableRow(row.line, {_SYNONYMS.get(name, name): cell for name, cell in row.cells.items()}) for row in rows]
     tasks = []
     lines: dict[str, int] = {}
     for row in rows:
@@ -79,12 +79,12 @@ def _path(cell: str, manifest: Path) -> Path:
     return manifest.parent / os.path.expanduser(cell.replace("\\", "/"))
 
 
-def _is_study(row: Row) -> bool:
+def _is_study(row: TableRow) -> bool:
     """Beside a pair, a column `scans` is one of the user's own."""
     return "baseline" not in row.cells or (bool(row["scans"]) and not row["baseline"] and not row["followup"])
 
 
-def _study_task(row: Row, job: FolderJob, manifest: Path) -> Task:
+def _study_task(row: TableRow, job: FolderJob, manifest: Path) -> Task:
     def listed(column: str) -> list[str]:
         return [part.strip() for part in row[column].split("|" if "|" in row[column] else ";")] if row[column] else []
 
@@ -102,7 +102,7 @@ def _study_task(row: Row, job: FolderJob, manifest: Path) -> Task:
     return Task(row["id"], job, nodules=nodules, study=study)
 
 
-def _pair_task(row: Row, job: FolderJob, manifest: Path) -> Task:
+def _pair_task(row: TableRow, job: FolderJob, manifest: Path) -> Task:
     def file(column: str) -> Path | None:
         return _path(row[column], manifest) if row[column] else None
 

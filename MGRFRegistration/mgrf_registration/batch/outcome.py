@@ -11,7 +11,7 @@ from mgrf_registration.batch.case_findings import CaseFindings
 from mgrf_registration.landmarks.errors import ERROR_STAGES, Statistics
 
 
-class Status(StrEnum):
+class RowStatus(StrEnum):
     """A pair's verdict, or why it has none. The worst comes first."""
 
     FAILED = "failed"
@@ -22,13 +22,13 @@ class Status(StrEnum):
     GOOD = "good"
 
 
-UNALIGNED = (Status.FAILED, Status.ERROR, Status.REFUSED)
+UNALIGNED = (RowStatus.FAILED, RowStatus.ERROR, RowStatus.REFUSED)
 
 
 @dataclass(frozen=True)
 class Outcome:
     id: str
-    status: Status
+    status: RowStatus
     problem: str = ""  # why there is no result, or why a part of it is missing
     folder: str = ""  # the result's, if there is one
     reasons: list[str] = field(default_factory=list)
@@ -49,7 +49,7 @@ def most_urgent_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
     """Suspicious nodules, then the pairs with no alignment, then suspicious proposals, and the rest by verdict."""
 
     def urgency(outcome: Outcome) -> tuple[object, ...]:
-        found, status = outcome.findings, list(Status).index(outcome.status)
+        found, status = outcome.findings, list(RowStatus).index(outcome.status)
         groups = (found.has_suspicious_nodule, outcome.status in UNALIGNED, found.has_suspicious_proposal, True)
         group = groups.index(True)
         is_by_finding = group in (0, 2)
@@ -59,9 +59,9 @@ def most_urgent_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return sorted(outcomes, key=urgency, reverse=True)
 
 
-def status_counts(outcomes: Sequence[Outcome]) -> dict[Status, int]:
+def status_counts(outcomes: Sequence[Outcome]) -> dict[RowStatus, int]:
     counts = Counter(outcome.status for outcome in outcomes)
-    return {status: counts[status] for status in Status if counts[status]}
+    return {status: counts[status] for status in RowStatus if counts[status]}
 
 
 def pooled_errors(outcomes: Sequence[Outcome]) -> dict[str, Statistics]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from mgrf_registration.batch.privacy import holds_path_or_uid
-from mgrf_registration.formats.tables import Row
+from mgrf_registration.formats.tables import TableRow
 
 # Matched against a column's name without spaces or case.
 _PERSONAL = re.compile(
@@ -17,11 +17,11 @@ _PERSONAL = re.compile(
 
 @dataclass(frozen=True)
 class OwnColumns:
-    titles: dict[str, str]  # as the user wrote them, by their names in a `Row`
+    titles: dict[str, str]  # as the user wrote them, by their names in a `TableRow`
     withheld: list[str]
 
     @classmethod
-    def of(cls, rows: Sequence[Row], ours: Collection[str], *, identify: bool) -> "OwnColumns":
+    def of(cls, rows: Sequence[TableRow], ours: Collection[str], *, identify: bool) -> "OwnColumns":
         titles = {name: title for name, title in rows[0].titles.items() if name and name not in ours}
         private = [
             name
@@ -30,5 +30,5 @@ class OwnColumns:
         ]
         return cls({name: titles[name] for name in titles if name not in private}, [titles[name] for name in private])
 
-    def cells_of(self, row: Row) -> dict[str, str]:
+    def cells_of(self, row: TableRow) -> dict[str, str]:
         return {title: row[name] for name, title in self.titles.items()}

@@ -17,7 +17,7 @@ from mgrf_registration.base.errors import InputError
 from mgrf_registration.base.sides import SIDES
 from mgrf_registration.batch.advice import problem_of
 from mgrf_registration.batch.case_findings import CaseFindings, case_findings
-from mgrf_registration.batch.outcome import Outcome, Status
+from mgrf_registration.batch.outcome import Outcome, RowStatus
 from mgrf_registration.batch.task import Task
 from mgrf_registration.nodules.changes.found import FoundChanges
 from mgrf_registration.nodules.tracking import NoduleTracker
@@ -58,7 +58,7 @@ def process_pair(task: Task) -> Outcome:
     result = run_job(task.job, notes={"batch_signature": task.signature()})
     if before.fingerprints != [record.fingerprint for record in result.records]:
         before = _ReadersWork([])
-    outcome = Outcome(task.id, Status(result.verdict), folder=folder.name, reasons=result.reasons)
+    outcome = Outcome(task.id, RowStatus(result.verdict), folder=folder.name, reasons=result.reasons)
     steps = {
         "Landmarks": task.landmarks and _with_errors,
         "Nodules": _with_nodules if task.nodules else before.nodules and _with_earlier_nodules,

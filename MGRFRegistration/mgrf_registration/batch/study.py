@@ -11,7 +11,7 @@ from mgrf_registration.api.study_folders import read_histories, read_study, read
 from mgrf_registration.api.study_job import run_study_job
 from mgrf_registration.base.errors import InputError
 from mgrf_registration.batch.case_findings import CaseFindings, case_findings
-from mgrf_registration.batch.outcome import Outcome, Status
+from mgrf_registration.batch.outcome import Outcome, RowStatus
 from mgrf_registration.batch.task import Task
 from mgrf_registration.formats.folders import write_text
 from mgrf_registration.report.study_findings import study_findings
@@ -49,7 +49,7 @@ def process_study(task: Task) -> Outcome:
     for pair, path in done.folders.items() if task.report else ():
         add_report(study.pair(*pair), path)
     reasons = [reason for reason in study.reasons if reason not in refusals]
-    outcome = Outcome(task.id, Status(study.verdict), "\n".join(refusals), folder.name, reasons)
+    outcome = Outcome(task.id, RowStatus(study.verdict), "\n".join(refusals), folder.name, reasons)
     outcome = replace(outcome, findings=findings_of_study(folder), seconds=round(time.perf_counter() - start, 1))
     write_text(folder / _RECORD, json.dumps({"signature": task.signature(), "outcome": to_json(outcome)}))
     return outcome

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mgrf_registration.batch.outcome import Outcome, Status, most_urgent_first, pooled_errors, status_counts
+from mgrf_registration.batch.outcome import Outcome, RowStatus, most_urgent_first, pooled_errors, status_counts
 from mgrf_registration.batch.summary_page import summary_page
 from mgrf_registration.formats.tables import column_name, write_table
 from mgrf_registration.landmarks.errors import ERROR_STAGES
@@ -61,7 +61,7 @@ def _nodule_table(outcomes: Sequence[Outcome]) -> Table:
         blank
         | row
         | {"id": outcome.id, "verdict": outcome.status}
-        | {"alignment_cautions": "" if outcome.status == Status.GOOD else " ".join(outcome.reasons)}
+        | {"alignment_cautions": "" if outcome.status == RowStatus.GOOD else " ".join(outcome.reasons)}
         for outcome in outcomes
         for row in outcome.findings.rows
     )

@@ -7,7 +7,7 @@ from mgrf_registration.api.job import FolderJob
 from mgrf_registration.batch.cohort import run_cohort
 from mgrf_registration.batch.executors import dask_executor, local_executor
 from mgrf_registration.batch.manifest import read_manifest
-from mgrf_registration.batch.outcome import Outcome, Status, most_urgent_first, pooled_errors, status_counts
+from mgrf_registration.batch.outcome import Outcome, RowStatus, most_urgent_first, pooled_errors, status_counts
 from mgrf_registration.batch.summary import PAGE
 from mgrf_registration.cli.console import DONE, FAILED, REFUSED, progress_bar, say, show, show_table
 from mgrf_registration.cli.options import add_pairing_options, add_registration_options, positive_number, settings_from
@@ -67,4 +67,4 @@ def run(arguments: Namespace) -> int:
     show(f"Summary: {arguments.out / PAGE}")
     if any(outcome.problem for outcome in outcomes):
         return REFUSED
-    return FAILED if any(outcome.status == Status.FAILED for outcome in outcomes) else DONE
+    return FAILED if any(outcome.status == RowStatus.FAILED for outcome in outcomes) else DONE

@@ -18,7 +18,7 @@ _NODULE_RGB, _SOLID_RGB = (64, 255, 115), (255, 166, 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class TrackedFinding:
     """One nodule on one scan."""
 
     label: str
@@ -31,7 +31,7 @@ class Finding:
 class Segment:
     """A nodule, or the solid part inside a part-solid one. `mask` fills `box` of the segments' grid."""
 
-    finding: Finding
+    finding: TrackedFinding
     figures: Figures
     is_solid_part: bool
     box: Box
@@ -46,7 +46,7 @@ class Segment:
         return _SOLID_RGB if self.is_solid_part else _NODULE_RGB
 
 
-def segments_on(scan: Grid, findings: Sequence[Finding]) -> tuple[Grid, list[Segment]]:
+def segments_on(scan: Grid, findings: Sequence[TrackedFinding]) -> tuple[Grid, list[Segment]]:
     """A grid, and the outlined findings on it. It is the scan's own, which every viewer takes, unless that cannot
     hold their volumes: then each pixel is split as few times as will do."""
     figures = [finding.sighting.figures for finding in findings if finding.sighting.figures]
@@ -59,7 +59,7 @@ def segments_on(scan: Grid, findings: Sequence[Finding]) -> tuple[Grid, list[Seg
     return grid, [segment for finding in findings for segment in _segments_of(finding, grid)]
 
 
-def _segments_of(finding: Finding, grid: Grid) -> Iterator[Segment]:
+def _segments_of(finding: TrackedFinding, grid: Grid) -> Iterator[Segment]:
     outline, solid, figures = finding.sighting.outline, finding.sighting.solid, finding.sighting.figures
     if not (outline and figures):
         return

@@ -23,7 +23,7 @@ _PLAIN_CHARACTERS = {0x2212: "-"} | {code + 0xFEE0: chr(code) for code in range(
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     line: int
     cells: dict[str, str]  # by `column_name`
     titles: dict[str, str] = field(default_factory=dict, compare=False)  # each column's, as it was written
@@ -52,7 +52,7 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(r"[\s_(\[]+mm[)\]]?\s*$", "", cell.lower()))
 
 
-def parse_table(text: str, name: str, is_header: Callable[[set[str]], bool]) -> list[Row] | None:
+def parse_table(text: str, name: str, is_header: Callable[[set[str]], bool]) -> list[TableRow] | None:
     """The rows under the first line whose column names satisfy `is_header`, or None if no line does."""
     lines = io.StringIO(text, newline="").readlines()
     try:
@@ -63,14 +63,15 @@ def parse_table(text: str, name: str, is_header: Callable[[set[str]], bool]) -> 
                 if is_header(set(header)):
                     titles = dict(zip(header, map(str.strip, cells), strict=True))
                     return [
-                        Row(row.line, row.cells, titles) for row in _rows(lines, number + 1, header, delimiter, name)
+                        TableRow(row.line, row.cells, titles)
+                        for row in _rows(lines, number + 1, header, delimiter, name)
                     ]
     except csv.Error as error:
         raise InputError(f"{name} is not a readable table: {error}.") from error
     return None
 
 
-def _rows(lines: list[str], start: int, header: list[str], delimiter: str, name: str) -> list[Row]:
+def _rows(lines: list[str], start: int, header: list[str], delimiter: str, name: str) -> list[TableRow]:
     if repeated := [column for column in header if column and header.count(column) > 1]:
         raise InputError(f"{name}, line {start}: there are two columns named {repeated[0]!r}.")
     if delimiter == " ":
@@ -86,7 +87,7 @@ def _rows(lines: list[str], start: int, header: list[str], delimiter: str, name:
                 f"{name}, line {line}: there are {len(cells)} values for {len(header)} columns. "
                 f"Put quotes around a value that contains {delimiter!r}."
             )
-        rows.append(Row(line, dict(zip(header, cells + [""] * len(header), strict=False))))
+        rows.append(TableRow(line, dict(zip(header, cells + [""] * len(header), strict=False))))
     return rows
 
 

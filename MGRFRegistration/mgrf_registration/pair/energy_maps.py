@@ -12,7 +12,7 @@ from mgrf_registration.geometry.separable import smooth
 from mgrf_registration.similarity.comparison import some_of
 from mgrf_registration.similarity.gibbs.anchored import equalised, field_of, learn_level
 from mgrf_registration.similarity.gibbs.appearance import GREYS, AppearanceModel, Fit, learn_model
-from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField
 from mgrf_registration.similarity.gibbs.energy import voxel_energies
 
 _WIDE_RADIUS, _WIDE_LEARNING_VOXELS = 7, 20_000
@@ -32,7 +32,7 @@ def own_energies(model: AppearanceModel, level: PyramidLevel) -> Array:
 
 def wide_energies(level: PyramidLevel, split: Fit) -> Array:
     """The same, on the neighbours that `split` picks from a wide window, as in the paper's Figure 4."""
-    field = Field(equalised(level), level.lungs, GREYS, _WIDE_RADIUS)
+    field = GreyField(equalised(level), level.lungs, GREYS, _WIDE_RADIUS)
     voxels = some_of(np.flatnonzero(level.lungs), _WIDE_LEARNING_VOXELS)
     return _energies(learn_model(field, voxels, _WIDE_RADIUS, level.grid.steps, split), level.lungs, field, field)
 
@@ -74,7 +74,7 @@ def _local_mean(values: Array, where: Array, sigma: float) -> Array:
     return smooth(values * where, sigma) / (smooth(where, sigma) + 1e-6)
 
 
-def _energies(model: AppearanceModel, lungs: Array, centres: Field, neighbours: Field) -> Array:
+def _energies(model: AppearanceModel, lungs: Array, centres: GreyField, neighbours: GreyField) -> Array:
     """Of each lung voxel's grey in `centres` among its neighbours in `neighbours`, per neighbour."""
     voxels, energies = np.flatnonzero(lungs), np.zeros(lungs.shape, np.float32)
 

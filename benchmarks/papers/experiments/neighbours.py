@@ -14,7 +14,7 @@ from mgrf_registration.chest.prepared import STANDARD_MM
 from mgrf_registration.similarity.comparison import Comparison, some_of
 from mgrf_registration.similarity.gibbs.anchored import anchored_table, equalised, field_of, learn_level, table_score
 from mgrf_registration.similarity.gibbs.appearance import GREYS, learn_model, potentials_and_energies
-from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField
 from mgrf_registration.similarity.gibbs.lcdg import BINS, Mixture, fit_two_gaussians
 
 _WIDE_RADIUS = 10  # the paper does not give its window, but it held at least 3,927 offsets
@@ -44,7 +44,7 @@ def run(report: Report) -> None:
     for name in LANDMARK_CASES:
         pair = load_pair(name)
         level = pair.baseline.level(STANDARD_MM)
-        field = Field(equalised(level), level.lungs, GREYS, _WIDE_RADIUS)
+        field = GreyField(equalised(level), level.lungs, GREYS, _WIDE_RADIUS)
         wide = learn_model(field, some_of(np.flatnonzero(level.lungs), _VOXELS), _WIDE_RADIUS, level.grid.steps)
         for model, panel in zip((wide, learn_level(level, field)), panels, strict=True):
             fits = {"LCDG": model.fit, "Plain EM": fit_two_gaussians(model.energies)}

@@ -26,7 +26,7 @@ def heights_of(slices: list[Slice]) -> Array:
     return _positions(slices) @ slices[0].normal
 
 
-def in_order(slices: list[Slice]) -> list[Slice]:
+def in_slice_order(slices: list[Slice]) -> list[Slice]:
     return [slices[n] for n in np.argsort(heights_of(slices), kind="stable")]
 
 

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.formats.dicom.layout import SAME_PLACE_MM, WIDE_GAP, heights_of, in_order, is_in_line
+from mgrf_registration.formats.dicom.layout import SAME_PLACE_MM, WIDE_GAP, heights_of, in_slice_order, is_in_line
 from mgrf_registration.formats.dicom.pixels import have_same_pixels
 from mgrf_registration.formats.dicom.slices import Slice
 
@@ -161,7 +161,7 @@ def _joined(pieces: list[Slices]) -> list[Slices]:
 
 def _runs(slices: Slices) -> list[Slices]:
     """The slices cut at each gap, which another acquisition may fill."""
-    slices = in_order(slices)
+    slices = in_slice_order(slices)
     gaps = np.diff(heights_of(slices))
     steps = gaps[gaps > SAME_PLACE_MM]
     return _cut(slices, gaps > WIDE_GAP * np.median(steps)) if steps.size else [slices]
@@ -182,7 +182,7 @@ def _adjoin(first: Slices, second: Slices) -> bool:
 def _by_numbering(slices: Slices) -> list[Slices]:
     """Sorted along the normal and without copies. Passes that no tag tells apart show in how they are numbered:
     each place has a slice of every phase, or the numbers run through the places more than once."""
-    slices = in_order(slices)
+    slices = in_slice_order(slices)
     places = _cut(slices, np.diff(heights_of(slices)) > SAME_PLACE_MM)
     if len(places) < FEWEST_SLICES:
         return []
@@ -196,7 +196,7 @@ def _by_numbering(slices: Slices) -> list[Slices]:
     moves = np.sign(np.diff(heights_of(numbered)))
     passes = _cut(numbered, moves != np.sign(moves.sum()))
     are_whole = all(len(one) >= FEWEST_SLICES and len(_runs(one)) == 1 for one in passes)
-    return list(map(in_order, _joined(passes))) if are_whole and _is_ct(slices) else [distinct]
+    return list(map(in_slice_order, _joined(passes))) if are_whole and _is_ct(slices) else [distinct]
 
 
 def _is_ct(slices: Slices) -> bool:

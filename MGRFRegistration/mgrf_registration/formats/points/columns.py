@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mgrf_registration.base.errors import InputError
-from mgrf_registration.formats.tables import Row
+from mgrf_registration.formats.tables import TableRow
 
 _AXES = {"lps": "lps", "ras": "ras", "xyz": None, "ijk": None}  # and the convention that the letters state
 # Words that may stand beside an axis' letter, as in "coordX", "X point" or "x_lps".
@@ -48,7 +48,7 @@ def choose_coordinates(header: set[str], convention: str | None) -> Coordinates:
     return min(coordinates_in(header), key=lambda one: (one.convention is None, one.are_voxels != wants_voxels))
 
 
-def labels_of(rows: list[Row], name: str) -> list[str]:
+def labels_of(rows: list[TableRow], name: str) -> list[str]:
     """From the columns `label` and `name`, else from the one column that is named as a label or holds text."""
     if any(row["label"] or row["name"] for row in rows):
         return [row["label"] or row["name"] or row["id"] for row in rows]
@@ -76,7 +76,7 @@ def labels_of(rows: list[Row], name: str) -> list[str]:
     return [row[columns[0]] if columns else "" for row in rows]
 
 
-def check_one_scan(rows: Sequence[Row], name: str) -> None:
+def check_one_scan(rows: Sequence[TableRow], name: str) -> None:
     """A data set's table, such as LUNA16's, lists the points of many scans."""
     for column in _SCAN_COLUMNS:
         if (count := len({row[column] for row in rows} - {""})) > 1:

@@ -19,7 +19,7 @@ BY_REGISTRATION_MARK = "[placed by the registration]"
 _FLIP_RAS = np.array([-1, -1, 1])
 
 
-def to_lps(numbers: Array, convention: str, grid: Grid | None) -> Array:
+def numbers_to_lps(numbers: Array, convention: str, grid: Grid | None) -> Array:
     if convention in ("lps", "ras"):
         return numbers * _FLIP_RAS if convention == "ras" else numbers
     return _voxel_grid(convention, grid).to_lps(numbers[..., ::-1] - (convention == "voxel1"))
@@ -27,7 +27,7 @@ def to_lps(numbers: Array, convention: str, grid: Grid | None) -> Array:
 
 def from_lps(points: Array, convention: str, grid: Grid | None) -> Array:
     if convention in ("lps", "ras"):
-        return to_lps(points, convention, grid)
+        return numbers_to_lps(points, convention, grid)
     return _voxel_grid(convention, grid).to_index(points)[..., ::-1] + (convention == "voxel1")
 
 

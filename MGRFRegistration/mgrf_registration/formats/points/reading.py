@@ -11,7 +11,7 @@ import numpy as np
 
 from mgrf_registration.base.errors import ConventionNeeded, InputError
 from mgrf_registration.formats.points.columns import check_one_scan, choose_coordinates, coordinates_in, labels_of
-from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK, to_lps
+from mgrf_registration.formats.points.conventions import BY_REGISTRATION_MARK, GUIDE_MARK, numbers_to_lps
 from mgrf_registration.formats.tables import parse_numbers, parse_records, parse_table, read_text
 from mgrf_registration.geometry.grid import Grid
 from mgrf_registration.landmarks.landmark import Landmark
@@ -51,7 +51,7 @@ def read_landmarks(
     numbers = parse_numbers([(entry.place, cell) for entry in entries for cell in entry.numbers or []], name)
     if not (convention := stated or convention):
         raise ConventionNeeded(f"{name} does not say what its numbers mean: LPS or RAS millimetres, or voxels.")
-    points = to_lps(np.reshape(numbers, (-1, 3)), convention, grid)
+    points = numbers_to_lps(np.reshape(numbers, (-1, 3)), convention, grid)
     if np.abs(points).max(initial=0) > _FARTHEST_MM:
         raise InputError(f"{name} has a coordinate of {np.abs(points).max():g} mm. Is a decimal mark missing?")
     placed = (tuple(point) for point in points.tolist())

@@ -2,11 +2,11 @@
 
 from mgrf_registration.nodules.lung_rads.rules import lung_rads_at_baseline, lung_rads_of
 from mgrf_registration.nodules.lung_rads.series import lung_rads_over_time
-from mgrf_registration.nodules.lung_rads.suggestion import READERS_PART, Source, Suggestion, lung_rads_of_scan
+from mgrf_registration.nodules.lung_rads.suggestion import READERS_PART, CategorySource, Suggestion, lung_rads_of_scan
 
 __all__ = [
     "READERS_PART",
-    "Source",
+    "CategorySource",
     "Suggestion",
     "lung_rads_at_baseline",
     "lung_rads_of",

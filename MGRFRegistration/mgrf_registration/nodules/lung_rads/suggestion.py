@@ -16,7 +16,7 @@ READERS_PART = (
 )
 
 
-class Source(StrEnum):
+class CategorySource(StrEnum):
     TABLE = "Lung-RADS v2022 table"
     OURS = "this software's reading"  # of a point that the table leaves open
     READER = "reader"
@@ -67,10 +67,12 @@ class Suggestion:
         return self.rank[0] <= Category.BENIGN.concern
 
     @property
-    def source(self) -> Source | None:
+    def source(self) -> CategorySource | None:
         if self.category is None:
             return None
-        return Source.READER if self.by_reader else Source.OURS if self.readings else Source.TABLE
+        return (
+            CategorySource.READER if self.by_reader else CategorySource.OURS if self.readings else CategorySource.TABLE
+        )
 
     @property
     def text(self) -> str:

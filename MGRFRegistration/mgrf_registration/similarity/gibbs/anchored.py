@@ -8,7 +8,7 @@ from mgrf_registration.base.arrays import Array
 from mgrf_registration.chest.level import PyramidLevel
 from mgrf_registration.similarity.comparison import Comparison, Score, some_of, split_greys
 from mgrf_registration.similarity.gibbs.appearance import GREYS, AppearanceModel, learn_model
-from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField
 from mgrf_registration.similarity.gibbs.energy import conditional_energies
 from mgrf_registration.similarity.gibbs.equalisation import equalise
 from mgrf_registration.similarity.mutual_information import histogram_score, mutual_information
@@ -24,11 +24,11 @@ def equalised(level: PyramidLevel, greys: int = GREYS) -> Array:
     return equalise(level.image, level.image[level.lungs], greys)
 
 
-def field_of(level: PyramidLevel) -> Field:
-    return Field(equalised(level), level.lungs, GREYS, _WIDEST_RADIUS)
+def field_of(level: PyramidLevel) -> GreyField:
+    return GreyField(equalised(level), level.lungs, GREYS, _WIDEST_RADIUS)
 
 
-def learn_level(level: PyramidLevel, field: Field) -> AppearanceModel:
+def learn_level(level: PyramidLevel, field: GreyField) -> AppearanceModel:
     """The appearance model of one pyramid level. Coarse levels get shorter offsets, since long ones blur them."""
     radius = _WIDEST_RADIUS if level.spacing_mm < _COARSE_FROM_MM else _WIDEST_RADIUS - 1
     if level not in _LEARNED:
@@ -37,7 +37,7 @@ def learn_level(level: PyramidLevel, field: Field) -> AppearanceModel:
     return _LEARNED[level]
 
 
-def anchored_table(model: AppearanceModel, field: Field, voxels: Array) -> Array:
+def anchored_table(model: AppearanceModel, field: GreyField, voxels: Array) -> Array:
     """W[voxel, grey], per neighbour so that its scale is the same for any neighbourhood."""
     return conditional_energies(model, field, voxels) / (2 * len(model.potentials))
 

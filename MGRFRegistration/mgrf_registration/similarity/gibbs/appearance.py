@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mgrf_registration.base.arrays import Array
-from mgrf_registration.similarity.gibbs.cooccurrence import Field, candidate_offsets
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField, candidate_offsets
 from mgrf_registration.similarity.gibbs.lcdg import Mixture, fit_lcdg
 
 GREYS = 16  # the paper's Q: equalised grey values; 16 to 32 aligned equally well
@@ -45,7 +45,7 @@ def potentials_and_energies(counts: Array, site_count: int) -> tuple[Array, Arra
     return potentials, (relative_size * potentials * frequencies).sum(axis=(1, 2))
 
 
-def learn_model(field: Field, voxels: Array, radius: int, steps: Array, split: Fit = fit_lcdg) -> AppearanceModel:
+def learn_model(field: GreyField, voxels: Array, radius: int, steps: Array, split: Fit = fit_lcdg) -> AppearanceModel:
     """Learn from the cliques that start at the flat indices `voxels`, among all offsets up to `radius` voxels."""
     candidates = candidate_offsets(radius)
     potentials, energies = potentials_and_energies(field.cooccurrences(field.sites(voxels), candidates), len(voxels))

@@ -12,7 +12,7 @@ def candidate_offsets(radius: int) -> Array:
     return np.array([offset for offset in product(range(-radius, radius + 1), repeat=3) if offset > (0, 0, 0)])
 
 
-class Field:
+class GreyField:
     """The lung as whole greys, from 0 to `greys` - 1. Everything else, beyond the array too, has the value `greys`."""
 
     def __init__(self, equalised: Array, lungs: Array, greys: int, reach: int) -> None:

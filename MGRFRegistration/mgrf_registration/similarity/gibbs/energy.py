@@ -6,7 +6,7 @@ import numpy as np
 
 from mgrf_registration.base.arrays import Array
 from mgrf_registration.similarity.gibbs.appearance import AppearanceModel
-from mgrf_registration.similarity.gibbs.cooccurrence import Field
+from mgrf_registration.similarity.gibbs.cooccurrence import GreyField
 
 
 def _cliques(model: AppearanceModel) -> Iterator[tuple[Array, Array]]:
@@ -16,7 +16,7 @@ def _cliques(model: AppearanceModel) -> Iterator[tuple[Array, Array]]:
         yield -offset, np.pad(potential, [(0, 1), (0, 0)])
 
 
-def conditional_energies(model: AppearanceModel, field: Field, voxels: Array) -> Array:
+def conditional_energies(model: AppearanceModel, field: GreyField, voxels: Array) -> Array:
     """W[voxel, grey]: the energy that each voxel would have at each grey, given its neighbours in `field`."""
     sites = field.sites(voxels)
     table = np.zeros((len(voxels), field.greys), np.float32)
@@ -25,7 +25,7 @@ def conditional_energies(model: AppearanceModel, field: Field, voxels: Array) ->
     return table
 
 
-def voxel_energies(model: AppearanceModel, field: Field, voxels: Array, greys: Array) -> Array:
+def voxel_energies(model: AppearanceModel, field: GreyField, voxels: Array, greys: Array) -> Array:
     """The energy of `voxels` at discrete `greys` of their own, given their neighbours in `field`."""
     sites = field.sites(voxels)
     energies = np.zeros(len(voxels), np.float32)

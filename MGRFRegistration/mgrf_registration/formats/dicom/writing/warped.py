@@ -23,7 +23,7 @@ _TRACED_MM = 15  # between the points of a slice that are traced to the follow-u
 
 
 @dataclass(frozen=True)
-class Kind:
+class DerivedKind:
     number: int
     title: str
     about: str
@@ -32,14 +32,14 @@ class Kind:
 
 
 KINDS = {
-    "registered": Kind(
+    "registered": DerivedKind(
         9003,
         "{followup}",
         "The {followup} scan, warped onto the {baseline} scan.",
         (codes.DCM.SpatialResampling,),
         (-600, 1500),
     ),
-    "subtraction": Kind(
+    "subtraction": DerivedKind(
         9004,
         "subtraction",
         "The warped {followup} scan minus the {baseline} scan, in HU. Only the lungs are aligned.",
@@ -79,7 +79,7 @@ def _coarse(source: Source) -> list[slice]:
     return [slice(None, None, max(1, int(_TRACED_MM / mm))) for mm in source.grid.spacing[1:]]
 
 
-def _first_slice(kind: Kind, baseline: Source, followup: Source, doubt: str) -> hd.SOPClass:
+def _first_slice(kind: DerivedKind, baseline: Source, followup: Source, doubt: str) -> hd.SOPClass:
     titles = {"baseline": baseline.dated_title, "followup": followup.dated_title}
     description = f"WARPED, not for measuring: {kind.title.format(**titles)}{' (CHECK)' if doubt else ''}"
     made = hd.SOPClass(
