@@ -1,3 +1,4 @@
+import re
 import sys
 from functools import cache
 from types import SimpleNamespace
@@ -16,6 +17,9 @@ from MGRFRegistrationLib.scene.sources import add_sample
 from MGRFRegistrationLib.worker.tasks import sample_scans
 
 _packed = cache(pack_result)
+# The subject hierarchy caches items by a node's address, and the stand-in removes only volumes' items. So now and then
+# a new node lands where a deleted one was. Slicer says so, and repairs its cache.
+_REUSED_ADDRESS = re.compile(r"ERROR: In vtkMRMLSubjectHierarchyNode.*\n.*DataNodeCache inconsistency found\s*")
 
 
 @pytest.fixture
@@ -32,7 +36,7 @@ def desktop(monkeypatch):
     vtk.vtkOutputWindow.SetInstance(None)
     if faults:
         raise faults[0]
-    assert not log.GetOutput()
+    assert not _REUSED_ADDRESS.sub("", log.GetOutput())
     assert not desktop.messages, "a test must pop the messages that it expects"
     assert not list(desktop.temporary.glob("MGRF*"))
 

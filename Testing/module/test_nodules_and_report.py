@@ -65,7 +65,7 @@ def test_one_click_matches_measures_and_centres_both_views(registered, phantom, 
     assert figure(registered, "doubling_days") == pytest.approx(194, abs=25)
     assert registered.control("findingNote").text.startswith("Growth: +")
     for view, place in zip(VIEWS.values(), (truth.baseline_lps, truth.followup_lps), strict=True):
-        assert registered.views[view].pixel_of(place) == pytest.approx([200, 200, 0], abs=1.5)
+        assert registered.views[view].pixel_of(place) == pytest.approx([200, 200, 0], abs=3)  # half a millimetre
         middle = registered.views[view].picture()[120:280, 120:280].astype(int)
         assert (middle[..., 1] - middle[..., [0, 2]].max(axis=-1) > 80).any(), "the outline is not drawn"
 

@@ -30,6 +30,4 @@ class StageSection(Section):
         self.say(self.ui.takenOverNote, _("The views do NOT show this pair.") if is_taken_over else "", Tone.ALARM)
 
     def _show_stage(self, stage: str) -> None:
-        with self.review.editing():
-            self.review.alignment.stage = stage
-            self.views.take_back()
+        self.review.alignment.stage = stage
