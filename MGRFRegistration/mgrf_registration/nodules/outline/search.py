@@ -147,12 +147,16 @@ def find_nodule(scan: CtScan, point: Array) -> Look | None:
     """The nodule at or just beside `point`, from 3 to 100 mm across."""
     if not scan.grid.contains(point):
         return None
+    best = None
     for number, pitch_mm in enumerate(START_PITCHES_MM):
         (found,) = settle([Pose(scan, point, pitch_mm)])
         is_new_scale = not number or found.across_mm > _LEAST_START_VOXELS * pitch_mm
         if found.is_nodule and is_new_scale and found.distance_to(point) <= click_slack_mm(scan):
-            return _with_its_haze(found)
-    return None
+            # A doubtful nodule may be one lobule of a mass, which a coarser start sees whole.
+            if found.chance >= SURE:
+                return _with_its_haze(found)
+            best = best or found
+    return best and _with_its_haze(best)
 
 
 def _with_its_haze(found: Look) -> Look:
