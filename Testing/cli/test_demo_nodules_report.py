@@ -75,7 +75,7 @@ def test_nodules_come_in_input_order_and_reach_the_report(mgrf, simulated):
         assert [nodule["baseline_mm3"], nodule["followup_mm3"]] == pytest.approx(truth.mm3[:2], rel=0.1)
     assert found[1]["doubling_days"] == pytest.approx(97, abs=10)
     assert (lost["status"], lost["baseline_mm3"]) == ("not found", None)
-    assert "outside the follow-up scan" in run.out
+    assert "outside the follow-up" in run.out
     read = read_nodules("demo")
     restored, days = read.nodules, read.days
     outline = restored[1].baseline.outline

@@ -14,7 +14,7 @@ from mgrf_registration.chest.scan import ScanInfo
 from mgrf_registration.nodules.corrections import Corrections
 from mgrf_registration.nodules.figures import Figures, Texture
 from mgrf_registration.nodules.lung_rads import (
-    Source,
+    CategorySource,
     lung_rads_at_baseline,
     lung_rads_of,
     lung_rads_of_scan,
@@ -124,19 +124,19 @@ BENIGN = [
 @pytest.mark.parametrize(("figures", "text", "row"), BASELINE)
 def test_at_baseline(figures, text, row):
     for found in (lung_rads_at_baseline(seen(figures)), lung_rads_of(pair(Gap.NOT_SOUGHT, figures), 90)):
-        assert (found.text, found.row, found.source) == (text, row, Source.TABLE)
+        assert (found.text, found.row, found.source) == (text, row, CategorySource.TABLE)
 
 
 @pytest.mark.parametrize(("earlier", "later", "text", "row"), BY_THE_TABLE)
 def test_new_and_growing_within_12_months_whichever_scan_is_the_baseline(earlier, later, text, row):
     for found in (lung_rads_of(pair(earlier, later), 366), lung_rads_of(pair(later, earlier), -366)):
-        assert (found.text, found.row, found.source) == (text, row, Source.TABLE)
+        assert (found.text, found.row, found.source) == (text, row, CategorySource.TABLE)
 
 
 @pytest.mark.parametrize(("earlier", "later", "days", "text", "row"), BY_OUR_READING)
 def test_what_the_table_leaves_open_is_labelled_as_ours(earlier, later, days, text, row):
     found = lung_rads_of(pair(earlier, later), days)
-    assert (found.text, found.row, found.source) == (text, row, Source.OURS)
+    assert (found.text, found.row, found.source) == (text, row, CategorySource.OURS)
     assert "not the guideline's" in found.explanation[1]
 
 
@@ -238,7 +238,7 @@ def corrected(nodule, **corrections):
 @pytest.mark.parametrize(("why", "mm", "text", "row"), BENIGN)
 def test_marked_benign(why, mm, text, row):
     found = lung_rads_of(corrected(pair(Gap.ABSENT, solid(mm)), benign=why), 90)
-    assert (found.text, found.row, found.source) == (text, row, Source.READER)
+    assert (found.text, found.row, found.source) == (text, row, CategorySource.READER)
 
 
 def test_a_juxtapleural_nodule_that_grows_is_not_benign():

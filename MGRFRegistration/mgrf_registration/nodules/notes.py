@@ -10,7 +10,7 @@ _GAPS = {
     Gap.NOTHING: "No nodule was found at the point in the {scan}. Move the point, or draw the outline.",
     Gap.UNCLEAR: "The {scan} shows something at the matching place that could not be outlined. Look at it.",
     Gap.DOUBTFUL: "No partner was found in the {scan}, but the alignment is doubtful there. Look for it.",
-    Gap.UNSCANNED: "The place lies outside what the {scan} covers.",
+    Gap.UNSCANNED: "The place lies outside the {scan}.",
     Gap.FAILED: "The registration failed, so the nodule was not looked for in the {scan}.",
 }
 _DIFFERENCES = {
