@@ -101,7 +101,7 @@ class ScanRecord:
                 return replace(scan, info=replace(scan.info, scan_date=self.given_date or scan.info.scan_date))
             if self._has_voxels_of(scan.volume):
                 problem = (
-                    f"at {place} has changed: it does not have the voxel size or position that was registered.{doubt}"
+                    f"at {place} has changed: it does not have the voxel size or position that it had.{doubt}"
                 )
             else:
                 problem = f"at {place} has changed, or is not the one that was registered.{doubt}"
