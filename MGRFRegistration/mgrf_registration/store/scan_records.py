@@ -100,9 +100,7 @@ class ScanRecord:
             if self.describes(scan.volume) or self._was_rescaled_otherwise(scan, title):
                 return replace(scan, info=replace(scan.info, scan_date=self.given_date or scan.info.scan_date))
             if self._has_voxels_of(scan.volume):
-                problem = (
-                    f"at {place} has changed: it does not have the voxel size or position that it had.{doubt}"
-                )
+                problem = f"at {place} has changed: it does not have the voxel size or position that it had.{doubt}"
             else:
                 problem = f"at {place} has changed, or is not the one that was registered.{doubt}"
         raise ScanNotFound(f"{title} {problem}", self.side)
