@@ -1,6 +1,7 @@
 """Looks for a nodule in another scan, and says whether its place there is clear lung."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -38,7 +39,7 @@ class PartnerSearch:
     back: PointMapping
     confidence: float
 
-    @property
+    @cached_property
     def expected(self) -> Array:
         return self.forth(self.source.centre)
 
@@ -47,7 +48,7 @@ class PartnerSearch:
         own, expected = self.source.next_pose, self.expected
         if both := self._accepted(settle([own, Pose(self.other, expected, own.pitch_mm)])):
             return both
-        for point in (expected, self._densest_point()):
+        for point in (expected, self._densest_point):
             alone = find_nodule(self.other, point)
             if alone and self._is_in_place(alone):
                 return self._accepted(settle([own, alone.next_pose])) or (self.source, alone)
@@ -56,7 +57,7 @@ class PartnerSearch:
     def gap(self) -> Gap:
         """Why there is no partner. A nodule is absent only from a place that is clear lung, and is well aligned."""
         here, there, scanned = self._cubes()
-        inside = self.source.shares.array > self.source.shares.array.max() / 2
+        inside = self.source.inside
         if scanned[inside].mean() < 0.9:
             return Gap.UNSCANNED
         away = ndimage.distance_transform_edt(~inside)
@@ -95,9 +96,10 @@ class PartnerSearch:
 
     def _may_have_remnant(self) -> bool:
         """A nodule that has shrunk fills too little of its old place to count there."""
-        poses = (Pose(self.other, point, FINEST_MM) for point in (self.expected, self._densest_point()))
+        poses = (Pose(self.other, point, FINEST_MM) for point in (self.expected, self._densest_point))
         return any(look([pose])[0].chance > _MAY_BE_NODULE for pose in poses)
 
+    @cached_property
     def _densest_point(self) -> Array:
         """Of the other scan, within the nodule's place: where what is left of a shrunken one lies."""
         places = self.forth(self.source.points)

@@ -74,10 +74,13 @@ class Look:
         return self.shares.grid.to_lps(np.array(ndimage.center_of_mass(self.shares.array)))
 
     @cached_property
+    def inside(self) -> Array:
+        return np.asarray(self.shares.array > self.shares.array.max() / 2)
+
+    @cached_property
     def points(self) -> Array:
         """The LPS centres of the voxels inside it."""
-        shares = self.shares.array
-        return self.shares.grid.to_lps(np.argwhere(shares > shares.max() / 2))
+        return self.shares.grid.to_lps(np.argwhere(self.inside))
 
     @property
     def is_nodule(self) -> bool:
@@ -86,7 +89,7 @@ class Look:
     @cached_property
     def _stands_out(self) -> bool:
         """Whether it is denser than the lung round it. Its denser part is asked, since it may have a cavity."""
-        inside, hu = self.shares.array > self.shares.array.max() / 2, smooth(self.hu, _NOISE_BLUR_VOXELS)
+        inside, hu = self.inside, smooth(self.hu, _NOISE_BLUR_VOXELS)
         lung = hu[dilate(inside, _SURROUNDING_VOXELS) & ~inside & (hu < LUNG_BELOW_HU)]
         return bool(lung.size and np.quantile(hu[inside], 0.65) > np.quantile(lung, 0.35) + _LEAST_CONTRAST_HU)
 
